@@ -1,0 +1,1 @@
+"""All who act in the loop: the audience, the models and the re-rankers."""

@@ -1,0 +1,1 @@
+"""Simulated users, fitted to the starting log."""

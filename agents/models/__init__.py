@@ -1,0 +1,1 @@
+"""Recommenders, one in each file."""

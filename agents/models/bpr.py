@@ -1,0 +1,39 @@
+"""Bayesian personalised ranking (Rendle et al. 2009)."""
+
+from pydantic import Field
+
+from recloop.agents.component import ModelOptions
+from recloop.agents.models.factors import FactorModel
+from recloop.log import Log
+
+
+class BPR(FactorModel):
+    """Factors that rank engaged items above sampled others, fitted by the `implicit` library."""
+
+    class Options(ModelOptions):
+        factors: int = Field(32, ge=1, le=1024, description="Length of each vector")
+        iterations: int = Field(40, ge=1, le=1000, description="Epochs in a fit from scratch")
+        learning_rate: float = Field(0.05, gt=0, le=1, description="Size of each step")
+        regularization: float = Field(0.01, ge=0, description="L2 penalty on the factors")
+        warm_start: bool = Field(
+            True, description="Retrain from the last factors, not from scratch"
+        )
+        warm_iterations: int = Field(2, ge=1, le=1000, description="Epochs in a warm retraining")
+
+    options: Options
+
+    def learn(self, log: Log, warm: bool) -> None:
+        from implicit.cpu.bpr import BayesianPersonalizedRanking
+
+        model = BayesianPersonalizedRanking(
+            factors=self.options.factors,
+            learning_rate=self.options.learning_rate,
+            regularization=self.options.regularization,
+            iterations=self.options.warm_iterations if warm else self.options.iterations,
+            num_threads=1,  # with more, the result changes from run to run
+            random_state=self.luck.at(log.round if warm else 0).generator(),
+        )
+        if warm:
+            model.user_factors, model.item_factors = self.user_factors, self.item_factors
+        model.fit(log.matrix(), show_progress=False)
+        self.user_factors, self.item_factors = model.user_factors, model.item_factors

@@ -1,0 +1,36 @@
+"""Scoring for models that give each user and item a vector."""
+
+import numpy as np
+
+from recloop.agents.component import Component
+from recloop.arrays import Array, Ids, Singles, first_ids
+from recloop.log import Log
+
+
+class FactorModel(Component):
+    """Scores by dot product. A user with no history gets the most popular items."""
+
+    user_factors: Singles
+    item_factors: Singles
+
+    def learn(self, log: Log, warm: bool) -> None:
+        """Set the factors: from where they stand if `warm`, and otherwise from the random start."""
+        raise NotImplementedError
+
+    def fit(self, log: Log) -> None:
+        self.learn(log, warm=self.options.warm_start and hasattr(self, "user_factors"))
+        self._unknown = log.user_counts == 0
+        self._counts = log.item_counts
+        self._gathered = first_ids(0), self.item_factors[:0].T
+
+    def score(self, users: Ids, items: Ids) -> Array:
+        # Every block of users comes with the same items, so their factors are gathered once.
+        gathered, table = self._gathered
+        if gathered is not items:
+            table = np.ascontiguousarray(self.item_factors[items].T)
+            self._gathered = items, table
+        scores = self.user_factors[users] @ table
+        unknown = self._unknown[users]
+        if unknown.any():
+            scores[unknown] = self._counts[items]
+        return scores

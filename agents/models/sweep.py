@@ -1,0 +1,106 @@
+"""One half-step of alternating least squares, compiled, for the rounds after the first fit."""
+
+import numpy as np
+from scipy import sparse
+
+from recloop.arrays import Ids, Singles
+from recloop.compiled import vectorised
+
+_STEPS = 3  # as in `implicit`; fewer starve the tail, whose factors have furthest to go
+_CONVERGED = 1e-20
+
+
+def improve_factors(
+    confidence: sparse.csr_matrix, factors: Singles, others: Singles, regularization: float
+) -> None:
+    """Move each row's `factors` towards its least-squares solution, given the `others`.
+
+    This takes the same conjugate-gradient steps as `implicit`, without a BLAS call for each event.
+    """
+    gram = others.T @ others + np.float32(regularization) * np.eye(
+        others.shape[1], dtype=np.float32
+    )
+    _improve(confidence.indptr, confidence.indices, confidence.data, factors, others, gram)
+
+
+@vectorised
+def _improve(
+    starts: Ids, columns: Ids, confidence: Singles, factors: Singles, others: Singles, gram: Singles
+) -> None:
+    size = factors.shape[1]
+    residual = np.empty(size, np.float32)
+    direction, image = np.empty_like(residual), np.empty_like(residual)
+    for row in range(len(factors)):
+        own = factors[row]
+        theirs = columns[starts[row] : starts[row + 1]]
+        weights = confidence[starts[row] : starts[row + 1]]
+        if len(theirs) == 0:
+            own[:] = 0
+            continue
+        _gradient(gram, others, theirs, weights, own, np.float32(1), residual)
+        for f in range(size):
+            direction[f] = residual[f]
+        error = _dot(residual, residual)
+        for _ in range(_STEPS):
+            if error < _CONVERGED:
+                break
+            _gradient(gram, others, theirs, weights, direction, np.float32(0), image)
+            stride = error / _dot(direction, image)
+            for f in range(size):
+                own[f] -= stride * direction[f]
+                residual[f] -= stride * image[f]
+            before, error = error, _dot(residual, residual)
+            for f in range(size):
+                direction[f] = residual[f] + error / before * direction[f]
+
+
+@vectorised
+def _gradient(
+    gram: Singles,
+    others: Singles,
+    theirs: Ids,
+    weights: Singles,
+    vector: Singles,
+    target: np.float32,
+    out: Singles,
+) -> None:
+    """Half the gradient of one row's loss at `vector`, if each of its events aims at `target`."""
+    size, one = len(vector), np.float32(1)
+    for f in range(size):
+        out[f] = _dot(gram[f], vector)
+    # Four events at a time, which keeps the CPU busy while each sum completes.
+    whole = len(theirs) // 4 * 4
+    for event in range(0, whole, 4):
+        a, b = np.uint32(theirs[event]), np.uint32(theirs[event + 1])
+        c, d = np.uint32(theirs[event + 2]), np.uint32(theirs[event + 3])
+        fit_a = fit_b = fit_c = fit_d = np.float32(0)
+        for f in range(size):
+            fit_a += others[a, f] * vector[f]
+            fit_b += others[b, f] * vector[f]
+            fit_c += others[c, f] * vector[f]
+            fit_d += others[d, f] * vector[f]
+        pull_a = weights[event] * (fit_a - target) - fit_a
+        pull_b = weights[event + 1] * (fit_b - target) - fit_b
+        pull_c = weights[event + 2] * (fit_c - target) - fit_c
+        pull_d = weights[event + 3] * (fit_d - target) - fit_d
+        for f in range(size):
+            out[f] += (
+                pull_a * others[a, f]
+                + pull_b * others[b, f]
+                + pull_c * others[c, f]
+                + pull_d * others[d, f]
+            )
+    for event in range(whole, len(theirs)):
+        other = others[theirs[event]]
+        fit = _dot(other, vector)
+        pull = weights[event] * (fit - target) - fit
+        for f in range(size):
+            out[f] += pull * other[f]
+
+
+@vectorised
+def _dot(first: Singles, second: Singles) -> np.float32:
+    total = np.float32(0)
+    for f in range(len(first)):
+        total += first[f] * second[f]
+    return total

@@ -1,0 +1,1 @@
+"""Re-rankers, which cut a model's candidates to a less biased list."""

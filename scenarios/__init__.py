@@ -1,0 +1,1 @@
+"""What to run: scenario files and scripts, with the schema, worlds, studies and command line."""

@@ -1,0 +1,130 @@
+"""The commands and their flags. Each imports what it needs, so that `--help` is instant."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from recloop.errors import InputError
+
+app = typer.Typer(
+    help="Simulate recommender feedback loops, and measure the popularity bias that they cause.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ScenarioName = Annotated[
+    str, typer.Argument(metavar="[SCENARIO]", help="A bundled name or a TOML file.")
+]
+SOURCE_HELP = "A file, a folder or a synthetic world."
+Data = Annotated[str | None, typer.Option(metavar="SOURCE", help=SOURCE_HELP)]
+Arms = Annotated[
+    list[str] | None,
+    typer.Option("--arm", metavar="ARM", help="MODEL or MODEL+RERANKER. Repeat for more."),
+]
+Rounds = Annotated[int | None, typer.Option(metavar="N", help="Rounds of the loop.")]
+Seeds = Annotated[int | None, typer.Option(metavar="N", help="Replicates.")]
+Jobs = Annotated[int | None, typer.Option(metavar="N", help="Parallel runs; all cores by default.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change any key of the scenario."),
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The results folder; under outputs/ by default.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def run(
+    scenario: ScenarioName = "item-to-user",
+    data: Data = None,
+    arms: Arms = None,
+    rounds: Rounds = None,
+    seeds: Seeds = None,
+    jobs: Jobs = None,
+    changes: Changes = None,
+    out: Out = None,
+) -> None:
+    """Run the feedback loop for each arm, against raw and the control."""
+    from recloop.report.terminal import render
+    from recloop.scenarios.cli.output import say, show
+    from recloop.scenarios.schema.overrides import parse_assignments
+    from recloop.scenarios.studies.run import run
+
+    settings = parse_assignments(changes or [])
+    results = run(
+        scenario,
+        data=data,
+        arms=arms,
+        jobs=jobs,
+        set=settings,
+        out=out or True,
+        rounds=rounds,
+        seeds=seeds,
+    )
+    show(render(results))
+    say(f"Tables and figures are in {results.folder}")
+
+
+@app.command()
+def inspect(
+    source: Annotated[str, typer.Argument(help=SOURCE_HELP)],
+    changes: Changes = None,
+    json: Json = False,
+) -> None:
+    """Show how a log was read, and how biased it is to begin with."""
+    from recloop.data.facts import facts
+    from recloop.scenarios.cli.inspection import render
+    from recloop.scenarios.cli.output import show, show_json
+    from recloop.scenarios.schema.overrides import build_scenario, parse_assignments
+    from recloop.scenarios.studies.load import load_data
+
+    scenario = build_scenario({}, {"data.source": source}, parse_assignments(changes or []))
+    found = facts(load_data(scenario), scenario.popularity)
+    if json:
+        show_json(found)
+    else:
+        show(render(found))
+
+
+@app.command("list")
+def list_everything() -> None:
+    """List the scenarios, data, models and re-rankers, with their options."""
+    from recloop.scenarios.cli.listing import render
+    from recloop.scenarios.cli.output import show
+
+    show(render())
+
+
+@app.command()
+def init(
+    scenario: ScenarioName = "item-to-user",
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path(
+        "scenario.toml"
+    ),
+) -> None:
+    """Write a commented scenario file to edit."""
+    from recloop.scenarios.cli.output import say
+    from recloop.scenarios.schema.describe import commented_file
+    from recloop.scenarios.schema.overrides import build_scenario
+
+    text = commented_file(build_scenario(scenario))
+    if out.exists():
+        raise InputError(
+            f"{out} already exists, and is left as it is. Choose another name with --out."
+        )
+    out.write_text(text, encoding="utf-8")
+    say(f"Wrote {out}. Edit it, and then: recloop run {out}")
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError | FileNotFoundError | PermissionError) else 1)

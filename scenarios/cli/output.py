@@ -1,0 +1,20 @@
+"""Results go to standard output, and messages to standard error."""
+
+import json
+import sys
+from typing import Any
+
+from rich.console import Console, RenderableType
+
+
+def show(results: RenderableType) -> None:
+    # A pipe or a file gets lines long enough for any table.
+    Console(width=None if sys.stdout.isatty() else 120).print(results)
+
+
+def show_json(results: Any) -> None:
+    print(json.dumps(results, indent=1, allow_nan=False))
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)

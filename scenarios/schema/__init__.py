@@ -1,0 +1,1 @@
+"""The scenario: its options, its files and its checks."""

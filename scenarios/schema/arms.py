@@ -1,0 +1,94 @@
+"""From an arm's name to its model and re-ranker."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from recloop.agents.registry import BUILT_IN, NOUNS, find
+from recloop.errors import InputError, unknown
+from recloop.luck import Luck
+from recloop.results.cells import CONTROL
+from recloop.scenarios.schema.checks import checked
+from recloop.scenarios.schema.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Part:
+    """A model or a re-ranker with its options."""
+
+    name: str
+    type: str
+    builder: Any
+    options: Any
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"type": self.type, **self.options.model_dump(mode="json", exclude_none=True)}
+
+    def build(self, luck: Luck) -> Any:
+        return self.builder(self.options, luck)
+
+
+@dataclass(frozen=True)
+class Arm:
+    """The control has neither a model nor a re-ranker."""
+
+    name: str
+    model: Part | None = None
+    reranker: Part | None = None
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        """By their section of the scenario."""
+        parts = {"models": self.model, "rerankers": self.reranker}
+        return {section: part for section, part in parts.items() if part}
+
+
+def resolve_arms(scenario: Scenario) -> list[Arm]:
+    """The scenario's arms, and then the control. Tables that no arm uses are checked too."""
+    for section in BUILT_IN:
+        for name in getattr(scenario, section):
+            resolve_part(scenario, section, name)
+    names = [name for name in dict.fromkeys(scenario.arms) if name != CONTROL]
+    arms = [*(_resolve_arm(scenario, name) for name in names), Arm(CONTROL)]
+    if scenario.baseline not in (*names, CONTROL):
+        raise InputError(
+            f"the baseline must be one of the arms: {unknown('arm', scenario.baseline, [*names, CONTROL])}"
+        )
+    return arms
+
+
+def _resolve_arm(scenario: Scenario, name: str) -> Arm:
+    model, *rerankers = (word.strip() for word in name.split("+"))
+    if len(rerankers) > 1 or not all([model, *rerankers]):
+        raise InputError(f'arm "{name}" should be MODEL or MODEL+RERANKER')
+    if model == CONTROL:
+        raise InputError(f'arm "{name}": the control has no model, so there is nothing to re-rank')
+    if model in BUILT_IN["rerankers"] and model not in scenario.models:
+        raise InputError(
+            f'arm "{name}": {model} is a re-ranker. Put it after a model, as in "als+{model}"'
+        )
+    parts = [resolve_part(scenario, "rerankers", reranker) for reranker in rerankers]
+    return Arm(name, resolve_part(scenario, "models", model), *parts)
+
+
+def resolve_part(scenario: Scenario, section: str, name: str) -> Part:
+    """A variant starts from the options of its type's own table, and overrides some."""
+    tables = getattr(scenario, section)
+    settings = dict(tables.get(name, {}))
+    if name == CONTROL or "+" in name:
+        raise InputError(f'{section}: the name "{name}" is not allowed')
+    if "type" not in settings and name not in BUILT_IN[section]:
+        named = [variant for variant, table in tables.items() if "type" in table]
+        error = unknown(NOUNS[section], name, [*BUILT_IN[section], *named])
+        raise (
+            InputError(f"{error}. A variant needs {section}.{name}.type")
+            if name in tables
+            else error
+        )
+    kind = str(settings.pop("type", name))
+    if tables.get(kind, {}).get("type", kind) == kind:
+        settings = {
+            key: value for key, value in tables.get(kind, {}).items() if key != "type"
+        } | settings
+    builder = find(section, kind)
+    return Part(name, kind, builder, checked(builder.Options, settings, section, name))

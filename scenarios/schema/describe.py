@@ -1,0 +1,83 @@
+"""Options described from their declarations, for `recloop list` and `recloop init`."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, get_args, get_origin
+
+import tomlkit
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from recloop.scenarios.schema.arms import resolve_arms, resolve_part
+from recloop.scenarios.schema.scenario import Scenario
+
+_BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
+
+
+def first_line(documented: Any) -> str:
+    return str(documented.__doc__ or "").strip().partition("\n")[0]
+
+
+def as_toml(value: Any) -> str:
+    return "unset" if value is None else str(tomlkit.item(value).as_string())
+
+
+def plain_options(declared: type[BaseModel]) -> Iterator[tuple[str, Any, str]]:
+    """The name, default and description of each option that is not itself a table."""
+    for name, field in declared.model_fields.items():
+        if field.description:
+            allowed = _allowed(field)
+            yield name, field.default, field.description + (f" ({allowed})" if allowed else "")
+
+
+def tables(options: BaseModel, path: str = "") -> Iterator[tuple[str, BaseModel]]:
+    """`options` and every table within it, with their dotted names."""
+    yield path, options
+    for name, value in options:
+        if isinstance(value, BaseModel):
+            yield from tables(value, f"{path}.{name}".lstrip("."))
+
+
+def commented_file(scenario: Scenario) -> str:
+    """A scenario file with every option explained. Those left at their default are commented out."""
+    lines = []
+    for path, options in tables(scenario):
+        lines += _commented_table(path, options, first_line(options))
+    used = [
+        (section, part.name)
+        for arm in resolve_arms(scenario)
+        for section, part in arm.parts.items()
+    ]
+    for section, name in dict.fromkeys(used):
+        part = resolve_part(scenario, section, name)
+        header, *rest = _commented_table(
+            f"{section}.{tomlkit.key(name).as_string()}", part.options, first_line(part.builder)
+        )
+        lines += [header, *([f"type = {as_toml(part.type)}"] if part.type != name else []), *rest]
+    return "\n".join(lines)
+
+
+def _commented_table(path: str, options: BaseModel, summary: str) -> list[str]:
+    lines = [
+        f"[{path}]  # {summary}"
+        if path
+        else "# A recloop scenario. Paths are relative to this file."
+    ]
+    for name, default, description in plain_options(type(options)):
+        value = getattr(options, name)
+        mark = "# " if value == default and name not in ("source", "arms") else ""
+        lines.append(
+            f"{f'{mark}{name} = ' + ('...' if value is None else as_toml(value)):<32} # {description}"
+        )
+    return [*lines, ""]
+
+
+def _allowed(field: FieldInfo) -> str:
+    if get_origin(field.annotation) is Literal:
+        return ", ".join(map(as_toml, get_args(field.annotation)))
+    limits = [
+        (sign, getattr(rule, name))
+        for rule in field.metadata
+        for name, sign in _BOUNDS.items()
+        if hasattr(rule, name)
+    ]
+    return ", ".join(f"{sign} {limit:g}" for sign, limit in limits if limit < 1e15)

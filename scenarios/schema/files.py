@@ -1,0 +1,49 @@
+"""Scenario files: the bundled ones and the user's."""
+
+import os
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from recloop.data.files import read_text
+from recloop.data.options import TABLES
+from recloop.errors import InputError, unknown
+from recloop.scenarios.worlds.registry import WORLDS
+
+
+def bundled() -> dict[str, Path]:
+    entries = sorted(Path(str(files("recloop.scenarios"))).glob("*.toml"))
+    return {entry.stem: entry for entry in entries}
+
+
+def read_scenario(source: str | Path) -> dict[str, Any]:
+    """The settings in a bundled scenario or a TOML file, with paths made absolute."""
+    path = bundled().get(str(source), Path(source).expanduser())
+    if not path.is_file():
+        if path.suffix or len(path.parts) > 1:
+            raise InputError(f"the scenario file {path} does not exist")
+        raise unknown("scenario", str(source), bundled())
+    try:
+        settings = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        hint = (
+            " Write a Windows path in 'single quotes'."
+            if "\\" in str(error) or "hex" in str(error)
+            else ""
+        )
+        raise InputError(f"{path} is not a scenario in TOML: {error}.{hint}") from None
+    data = settings.get("data")
+    for key in TABLES:
+        if isinstance(data, dict) and isinstance(data.get(key), str):
+            data[key] = anchored(data[key], path.parent)
+    return {"name": path.stem, **settings}
+
+
+def anchored(source: str, folder: Path) -> str:
+    """A path made absolute, from `folder`. A world's name stays as it is."""
+    return (
+        source
+        if source in WORLDS or not source
+        else os.path.abspath(folder / Path(source).expanduser())
+    )

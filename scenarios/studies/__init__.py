@@ -1,0 +1,1 @@
+"""The studies that the commands and the Python API share."""

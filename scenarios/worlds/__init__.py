@@ -1,0 +1,1 @@
+"""Synthetic worlds, generated on demand."""

@@ -1,0 +1,44 @@
+"""Shaping a generated world to a stated level of raw bias."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import ndtri
+
+from recloop.arrays import Counts, Floats
+
+Made = TypeVar("Made")
+
+
+def tune(
+    make: Callable[[float], tuple[float, Made]],
+    target: float,
+    guess: float,
+    low: float,
+    high: float,
+) -> Made:
+    """What `make` gives at the setting whose measure, which rises with it, is nearest `target`."""
+    best: tuple[float, Made] | None = None
+    for _ in range(12):
+        measure, made = make(guess)
+        if best is None or abs(measure - target) < best[0]:
+            best = abs(measure - target), made
+        if best[0] < 0.004:
+            break
+        low, high = (guess, high) if measure < target else (low, guess)
+        guess = (low + high) / 2
+    assert best is not None
+    return best[1]
+
+
+def normal_quantiles(count: int, generator: np.random.Generator) -> Floats:
+    """A normal sample in random order, with none of the luck of a small sample's extremes."""
+    quantiles: Floats = generator.permutation(ndtri((np.arange(count) + 0.5) / count))
+    return quantiles
+
+
+def share_out(total: int, weights: Floats) -> Counts:
+    """Whole numbers in proportion to `weights` that add up to `total`."""
+    edges = np.round(np.cumsum(weights) * (total / weights.sum())).astype(np.int64)
+    return np.diff(edges, prepend=0)

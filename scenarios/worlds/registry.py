@@ -1,0 +1,3 @@
+"""The synthetic worlds, by name."""
+
+WORLDS = {"movies": "recloop.scenarios.worlds.movies:movies"}

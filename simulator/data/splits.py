@@ -1,0 +1,24 @@
+"""Dividing a log into a part to learn from and a part to check against."""
+
+import numpy as np
+
+from recloop.arrays import Mask
+from recloop.events import Events
+from recloop.luck import Luck
+
+
+def latest_of_each_user(events: Events, share: float, luck: Luck) -> Mask:
+    """Mark the last `share` of each history. Equal or missing times are ordered by luck.
+
+    A fraction of an event is rounded up or down by luck, and everyone keeps at least one event.
+    """
+    shuffled = luck.generator().permutation(len(events))
+    if events.times is not None:
+        shuffled = shuffled[np.argsort(events.times[shuffled], kind="stable")]
+    order = shuffled[np.argsort(events.users[shuffled], kind="stable")]
+    lengths = np.bincount(events.users)
+    rounding = luck.of("rounding").uniform(np.arange(len(lengths)))
+    kept = np.maximum(lengths - (share * lengths + rounding).astype(np.int64), 1)
+    held = np.empty(len(events), bool)
+    held[order] = np.arange(len(events)) >= np.repeat(np.cumsum(lengths) - lengths + kept, lengths)
+    return held

@@ -1,0 +1,59 @@
+"""Pairs of a user and an item, in the order in which they happened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from recloop.arrays import Array, Counts, Floats, Ids, Singles
+
+
+@dataclass(frozen=True)
+class Events:
+    """One event in each position of equally long arrays."""
+
+    users: Ids
+    items: Ids
+    ratings: Singles | None = None
+    times: Floats | None = None
+    """Unix seconds. Simulated events have none."""
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: Array | slice) -> "Events":
+        return Events(**{name: column[rows] for name, column in self.columns().items()})
+
+    def columns(self) -> dict[str, Any]:
+        """The arrays that these events have, by name."""
+        return {name: column for name, column in vars(self).items() if column is not None}
+
+    @classmethod
+    def join(cls, batches: Sequence["Events"]) -> "Events":
+        """The batches end to end, with the columns that all of them have."""
+        tables = [batch.columns() for batch in batches]
+        shared = [name for name in tables[0] if all(name in table for table in tables)]
+        return cls(**{name: np.concatenate([table[name] for table in tables]) for name in shared})
+
+    def matrix(self, shape: tuple[int, int], weights: Array | None = None) -> sparse.csr_matrix:
+        """Users x items, holding each pair's number of events, or the sum of their weights."""
+        values = np.ones(len(self), np.float32) if weights is None else weights
+        return sparse.csr_matrix((values, (self.users, self.items)), shape=shape)
+
+    def distinct(self) -> "Events":
+        """The first event of each pair."""
+        _, firsts = np.unique(self.pairs(), return_index=True)
+        return self if len(firsts) == len(self) else self[np.sort(firsts)]
+
+    def pairs(self) -> Counts:
+        """One number for each pair, which sorts by user and then item."""
+        return (self.users.astype(np.int64) << 32) | self.items
+
+    def added_to(
+        self, matrix: sparse.csr_matrix, weights: Array | None = None, by_item: bool = False
+    ) -> sparse.csr_matrix:
+        """A new matrix that holds these events as well."""
+        events = Events(self.items, self.users) if by_item else self
+        return matrix + events.matrix(matrix.shape, weights)

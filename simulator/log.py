@@ -1,0 +1,61 @@
+"""All that a platform knows: the starting log and what has happened since."""
+
+import numpy as np
+from scipy import sparse
+
+from recloop.arrays import Counts, Floats, Ids
+from recloop.data.dataset import Dataset
+from recloop.events import Events
+from recloop.popularity import PopularityOptions, band_weights, profiles
+
+
+class Log:
+    """The growing record that models and re-rankers are trained on. They only read it."""
+
+    def __init__(self, data: Dataset, popularity: PopularityOptions | None = None) -> None:
+        self.data = data
+        self.popularity = popularity or PopularityOptions()
+        self.engaged: list[Events] = [data.events]
+        """The engagements of each round; round 0 is the starting log."""
+        self.ignored: list[Events] = [data.events[:0]]
+        """For each round, the slots of followed lists that brought no engagement."""
+        self.item_counts: Counts = data.item_counts
+        self.user_counts: Counts = data.user_counts
+        self._matrices: dict[tuple[bool, bool], tuple[int, sparse.csr_matrix]] = {}
+
+    @property
+    def round(self) -> int:
+        """The last round recorded."""
+        return len(self.engaged) - 1
+
+    @property
+    def events(self) -> Events:
+        """Every engagement so far, oldest first."""
+        return Events.join(self.engaged)
+
+    def append(self, engaged: Events, ignored: Events) -> None:
+        self.engaged.append(engaged)
+        self.ignored.append(ignored)
+        n_users, n_items = self.data.shape
+        self.item_counts = self.item_counts + np.bincount(engaged.items, minlength=n_items)
+        self.user_counts = self.user_counts + np.bincount(engaged.users, minlength=n_users)
+
+    def matrix(self, *, by_item: bool = False, weighted: bool = False) -> sparse.csr_matrix:
+        """Users x items, or items x users, holding counts of events or their `Dataset.weights`."""
+        known = self._matrices.get((by_item, weighted))
+        merged, matrix = known or (1, self.data.matrix(by_item=by_item, weighted=weighted))
+        if merged < len(self.engaged):
+            new = Events.join(self.engaged[merged:])
+            matrix = new.added_to(matrix, self.data.weights(new) if weighted else None, by_item)
+        self._matrices[by_item, weighted] = len(self.engaged), matrix
+        return matrix
+
+    def bands(self) -> Ids:
+        """Each item's `HEAD`, `MID` or `TAIL`, by the log as it now stands."""
+        return self.popularity.split(self.item_counts)
+
+    def profiles(self, bands: Ids) -> Floats:
+        """Users x 3: the share of each history in each band, weighted by rating if there is one."""
+        n_users = self.data.shape[0]
+        sums = [band_weights(new, self.data.weights(new), bands, n_users) for new in self.engaged]
+        return profiles(sum(sums[1:], start=sums[0]))

@@ -1,0 +1,65 @@
+"""Lorenz curves: what share of events the least popular part of the catalogue gets."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from recloop.arrays import Array, Floats
+from recloop.report.curves import select
+from recloop.report.style import RAW, arm_styles, data_label, panels
+from recloop.results.cells import CONTROL
+
+if TYPE_CHECKING:
+    from recloop.results.results import Results
+
+SHARES = np.linspace(0, 1, 401)
+_TITLES = {"exposure": "Exposure in the last round", "total": "The whole log at the end"}
+
+
+def lorenz_curve(counts: Array) -> Floats:
+    """The share of events held by the lowest part of the catalogue, at each of `SHARES`."""
+    if not counts.sum() > 0:
+        return np.full(len(SHARES), np.nan)
+    held = np.append(0, np.cumsum(np.sort(counts))) / counts.sum()
+    return np.interp(SHARES, np.linspace(0, 1, len(held)), held)
+
+
+def label_lorenz(panel: Axes, level: str) -> None:
+    panel.plot([0, 1], [0, 1], color="#d0d0d0", linewidth=0.8, linestyle=":")
+    panel.set(
+        xlabel=f"Share of {level}s, least popular first",
+        ylabel="Share of events",
+        xlim=(0, 1.01),
+        ylim=(-0.01, 1),
+    )
+
+
+def lorenz(results: "Results", level: str) -> Figure:
+    measured = set(select(results.outcomes, level=level)["basis"])
+    bases = [basis for basis in _TITLES if basis in measured]
+    generator, styles = np.random.default_rng(0), arm_styles(results.arms)
+    with panels(
+        len(bases), f"{data_label(results.experiment.data)}: Lorenz curves, {level} level"
+    ) as (figure, axes):
+        for panel, basis in zip(axes, bases, strict=True):
+            for arm in results.arms:
+                keys = [cell.key for cell in results.experiment.cells if cell.arm == arm]
+                tables = [results.open_run(key).counts(level, basis) for key in keys]
+                curves = [lorenz_curve(table["start"] + table["new"]) for table in tables]
+                panel.plot(SHARES, np.mean(curves, axis=0), gid=arm, **styles[arm])
+                if arm == CONTROL:
+                    drawn = [
+                        table["start"] + generator.poisson(np.nan_to_num(table["raw"]))
+                        for table in tables
+                    ]
+                    panel.plot(
+                        SHARES,
+                        np.mean([lorenz_curve(counts) for counts in drawn], axis=0),
+                        gid="raw",
+                        **RAW,
+                    )
+            label_lorenz(panel, level)
+            panel.set_title(_TITLES[basis])
+    return figure

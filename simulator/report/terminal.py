@@ -1,0 +1,74 @@
+"""The results on a terminal."""
+
+from io import StringIO
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from recloop.report.headline import Headline, headlines, rests_on_control
+from recloop.report.sentences import arm_sentence, caveats, describe_data, describe_design, number
+
+if TYPE_CHECKING:
+    from recloop.results.results import Results
+
+_COLOURS = {"amplified": "red", "reduced": "green"}
+
+
+def headline_table(results: "Results", lines: list[Headline]) -> tuple[list[str], list[list[str]]]:
+    """The headers and the rows, as text."""
+    reference = "control" if rests_on_control(results) else "raw"
+    headers = ["arm", "verdict", "gini", reference, "aplt", "tail", "upd", "total", "engaged"]
+    rows = [
+        [
+            line.arm,
+            line.verdict,
+            *map(
+                number,
+                (line.gini, line.reference, line.aplt, line.tail_share, line.upd, line.total_gini),
+            ),
+            number(line.cost, "+.1%"),
+        ]
+        for line in lines
+    ]
+    return headers, rows
+
+
+def table_key(results: "Results") -> str:
+    return (
+        "gini, aplt, tail and upd describe the last round's lists; aplt is the share outside the head. "
+        f"total is the whole log's Gini. engaged is engagement against {results.scenario['baseline']}."
+    )
+
+
+def text_table(headers: list[str], rows: list[list[str]], labels: int = 1) -> Table:
+    """A table whose first `labels` columns are words and whose others are numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for place, header in enumerate(headers):
+        table.add_column(
+            Text(header), justify="left" if place < labels else "right", overflow="fold"
+        )
+    for row in rows:
+        # As Text, a user's label is never read as markup.
+        table.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in row))
+    return table
+
+
+def render(results: "Results") -> Group:
+    lines = headlines(results)
+    return Group(
+        Text(describe_data(results.experiment.data), "bold"),
+        Text(describe_design(results) + "\n"),
+        text_table(*headline_table(results, lines), labels=2),
+        Text(table_key(results) + "\n", "dim"),
+        *(Text.assemble((line.arm, "bold"), " ", arm_sentence(results, line)) for line in lines),
+        Text("\n" + "\n".join(caveats(results, lines)), "dim"),
+    )
+
+
+def as_text(results: "Results") -> str:
+    page = StringIO()
+    Console(file=page, width=100, force_jupyter=False).print(render(results))
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())

@@ -1,0 +1,1 @@
+"""What a study produces: its runs, their summary and the folder that holds them."""

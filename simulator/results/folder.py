@@ -1,0 +1,126 @@
+"""A results folder: whose it is, and how its files are written so that none is ever half there."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import IO
+from uuid import uuid4
+
+from filelock import FileLock
+
+from recloop.errors import InputError
+from recloop.results.experiment import FORMAT_VERSION, Experiment
+from recloop.results.run import Run
+
+MANIFEST = "manifest.json"
+_SCRATCH = ".recloop-"  # begins the name of the lock, and of each file while it is being written
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def claim(cls, experiment: Experiment, path: str | Path | None = None) -> "Folder":
+        """The folder for this experiment: new, empty, or already holding part of it."""
+        if path is not None:
+            folder = cls(Path(path).expanduser())
+            if obstacle := folder._try_to_claim(experiment):
+                raise InputError(f"{path} {obstacle}, and is left as it is. Choose another folder.")
+            return folder
+        name = re.sub(r"[^\w-]+", "-", experiment.scenario["name"]).strip("-")[:60] or "results"
+        stem = f"outputs/{name}-{experiment.identity[:8]}"
+        folders = (cls(Path(stem if number == 1 else f"{stem}-{number}")) for number in count(1))
+        return next(folder for folder in folders if not folder._try_to_claim(experiment))
+
+    def read(self) -> Experiment:
+        path = self.path / MANIFEST
+        if not path.is_file():
+            raise InputError(f"{self.path} is not a results folder: it has no {MANIFEST}")
+        try:
+            manifest = json.loads(path.read_bytes())
+            if manifest["format_version"] <= FORMAT_VERSION:
+                return Experiment.from_manifest(manifest)
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged, or was not written by recloop") from error
+        raise InputError(f"{self.path} was written by a newer recloop. Upgrade to open it.")
+
+    def read_finished(self) -> Experiment:
+        experiment = self.read()
+        if not experiment.cells:
+            raise InputError(
+                f"{self.path} holds a study that did not finish. Repeat its command to go on."
+            )
+        return experiment
+
+    def write_manifest(self, experiment: Experiment) -> None:
+        self.write_text(MANIFEST, json.dumps(experiment.to_manifest(), indent=1) + "\n")
+
+    def has_run(self, key: str) -> bool:
+        return (self.path / _run_name(key)).is_file()
+
+    def open_run(self, key: str) -> Run:
+        return Run.open(self.path / _run_name(key))
+
+    def store_run(self, key: str, run: Run) -> None:
+        with self.writing(_run_name(key)) as file:
+            run.write(file)
+
+    def write_text(self, name: str, text: str) -> None:
+        with self.writing(name) as file:
+            file.write(text.encode())
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        """A file that takes this name only once it is complete."""
+        path = self.path / name
+        path.parent.mkdir(exist_ok=True)
+        scratch = path.with_name(f"{_SCRATCH}{uuid4().hex}")
+        try:
+            with scratch.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+    def lock(self) -> FileLock:
+        """Held while the manifest and the tables change."""
+        return FileLock(self.path / f"{_SCRATCH}lock")
+
+    def _try_to_claim(self, experiment: Experiment) -> str | None:
+        """Make the folder this experiment's, or say what stands in the way."""
+        if obstacle := self._obstacle(experiment):
+            return obstacle
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            with self.lock():
+                obstacle = self._obstacle(experiment)
+                if not obstacle and not (self.path / MANIFEST).exists():
+                    self.write_manifest(replace(experiment, cells=[]))
+        except OSError as error:
+            raise InputError(f"cannot write to {self.path}: {error.strerror}") from error
+        return obstacle
+
+    def _obstacle(self, experiment: Experiment) -> str | None:
+        if not self.path.is_dir():
+            return "is a file" if self.path.exists() else None
+        if all(entry.name.startswith(_SCRATCH) for entry in self.path.iterdir()):
+            return None
+        try:
+            difference = experiment.difference_from(self.read())
+        except InputError:
+            return "holds other files"
+        return difference and f"holds an experiment with {difference}"
+
+
+def _run_name(key: str) -> str:
+    if not key.isalnum():
+        raise InputError(f'{MANIFEST} is damaged: "{key}" is not the key of a run')
+    return f"runs/{key}.npz"
