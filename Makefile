@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # The editable install links each source file, so it is redone when the list of files changes.
 SOURCES := $(shell find simulator agents scenarios -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 INSTALLED := $(VENV)/.installed-$(SOURCES)
-INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict
+INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --constraint constraints.txt
 
 .PHONY: run test lint install
 

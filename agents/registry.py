@@ -3,23 +3,11 @@
 from pkgutil import resolve_name
 from typing import Any
 
+from recloop.agents.models import MODELS
+from recloop.agents.rerankers import RERANKERS
 from recloop.errors import unknown
 
-BUILT_IN = {
-    "models": {
-        "random": "random:Random",
-        "popular": "popular:Popular",
-        "als": "als:ALS",
-        "bpr": "bpr:BPR",
-        "oracle": "oracle:Oracle",
-    },
-    "rerankers": {
-        "cp": "cp:CalibratedPopularity",
-        "xq": "xq:LongTailPromotion",
-        "xquad": "xquad:XQuAD",
-        "fair": "fair:Fair",
-    },
-}
+BUILT_IN = {"models": MODELS, "rerankers": RERANKERS}
 NOUNS = {"models": "model", "rerankers": "re-ranker"}
 
 

@@ -9,7 +9,7 @@ Ids = NDArray[np.int32]
 """Positions of users, items or creators in a data set's tables."""
 
 Counts = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Singles = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 Array = NDArray[Any]

@@ -42,7 +42,7 @@ class Model(Protocol):
         """Learn from the log. Called before round 1 and at each retraining."""
 
     def score(self, users: Ids, items: Ids) -> Array:
-        """A new users x items array, higher for better. Eligibility and ties are not its concern."""
+        """A new users x items array, higher for better. Eligibility and ties are seen to later."""
 
 
 class Reranker(Protocol):

@@ -19,6 +19,8 @@ class Events:
     ratings: Singles | None = None
     times: Floats | None = None
     """Unix seconds. Simulated events have none."""
+    types: Array | None = None
+    """Bit i is set if the event is of the data set's engagement type i. It may be of several."""
 
     def __len__(self) -> int:
         return len(self.users)

@@ -17,7 +17,7 @@ class Log:
         self.popularity = popularity or PopularityOptions()
         self.engaged: list[Events] = [data.events]
         """The engagements of each round; round 0 is the starting log."""
-        self.ignored: list[Events] = [data.events[:0]]
+        self.ignored: list[Events] = [data.events[:0] if data.ignored is None else data.ignored]
         """For each round, the slots of followed lists that brought no engagement."""
         self.item_counts: Counts = data.item_counts
         self.user_counts: Counts = data.user_counts

@@ -50,7 +50,7 @@ def _draw_exactly(visit: Visit, users: Ids, k: int, visibility: Floats, truth: T
     def speed(users: Ids, items: Ids) -> Array:
         rates = visibility[items] * truth.liking_table(users, items)
         with np.errstate(divide="ignore"):
-            return np.log(rates) - np.log(1e-30 - np.log1p(-luck.table(users, items)))  # type: ignore[no-any-return]
+            return np.log(rates) - np.log(1e-30 - np.log1p(-luck.table(users, items)))
 
     return top_candidates(speed, users, visit.eligibility, k, luck).items
 

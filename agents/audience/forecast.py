@@ -17,7 +17,7 @@ _UNITS = 20_000  # a small catalogue is repeated up to this size, so that its dr
 
 @dataclass(frozen=True)
 class Forecast:
-    """An item with c events has the weight (c + head_start)^exponent, times a log-normal fortune."""
+    """An item with c events weighs (c + head_start)^exponent, times a log-normal fortune."""
 
     exponent: float = 1.0
     head_start: float = 0.5

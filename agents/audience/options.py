@@ -16,9 +16,7 @@ class AudienceOptions(Options):
     like_rate: float = Field(
         0.3, ge=0.01, le=0.9, description="Share of the items that users find alone which they like"
     )
+    # In MovieLens, the log odds of 4 or 5 stars rise by about 0.4 = appeal / 2 for each log event.
     appeal: float = Field(
-        0.5,
-        ge=0,
-        le=1,
-        description="How far an item's or a user's events come from liking, not from looking",
+        0.8, ge=0, le=1, description="How far popularity comes from being liked, not being seen"
     )

@@ -15,10 +15,11 @@ from recloop.luck import Luck
 
 _PANEL_CELLS = 3_000_000
 _FEWEST_PANELLISTS = 300
+_LENIENCY = 0.5  # a long history is put down half to liking more, and half to looking more
 
 
 class Panel:
-    """Tastes learnt from a log, and a sample of its users small enough to hold against every item."""
+    """Tastes learnt from a log, and a sample of users few enough to hold against every item."""
 
     def __init__(
         self,
@@ -34,7 +35,7 @@ class Panel:
         self._taste = LatentTaste.fit(events, shape, luck.of("taste"))
 
         busyness = np.log(np.maximum(np.bincount(events.users, minlength=shape[0]), 1))
-        self._leniency = (options.appeal * (busyness - busyness.mean())).astype(np.float32)
+        self._leniency = (_LENIENCY * (busyness - busyness.mean())).astype(np.float32)
         if pace is None:
             pace = sigmoid(logit(options.like_rate) + self._leniency)
 
@@ -52,7 +53,7 @@ class Panel:
         self._open = (closed == 0).astype(np.float32)
 
     def settle(self, weights: Floats, strength: float) -> Preferences:
-        """Preferences of this strength, under which items still get the shares that `weights` give."""
+        """Preferences of this strength, under which items get the shares that `weights` give."""
         shares = (weights / weights.sum()).astype(np.float32)
         # Engagement goes with liking squared, so half a log weight in appeal would explain it all.
         appeal = self._options.appeal / 2 * (np.log(shares) - shares @ np.log(shares))

@@ -1,1 +1,9 @@
 """Recommenders, one in each file."""
+
+MODELS = {
+    "random": "random:Random",
+    "popular": "popular:Popular",
+    "als": "als:ALS",
+    "bpr": "bpr:BPR",
+    "oracle": "oracle:Oracle",
+}

@@ -15,8 +15,8 @@ class ALS(FactorModel):
     class Options(ModelOptions):
         factors: int = Field(32, ge=1, le=1024, description="Length of each vector")
         iterations: int = Field(10, ge=1, le=1000, description="Sweeps in a fit from scratch")
-        regularization: float = Field(10.0, gt=0, description="L2 penalty on the factors")
-        confidence: float = Field(2.0, gt=0, description="Weight of an event; an absence has 1")
+        regularization: float = Field(20.0, gt=0, description="L2 penalty on the factors")
+        confidence: float = Field(4.0, gt=0, description="Weight of an event; an absence has 1")
         weighted: bool = Field(False, description="Multiply the confidence by the rating")
         warm_start: bool = Field(
             True, description="Retrain from the last factors, not from scratch"

@@ -13,7 +13,7 @@ class BPR(FactorModel):
     class Options(ModelOptions):
         factors: int = Field(32, ge=1, le=1024, description="Length of each vector")
         iterations: int = Field(40, ge=1, le=1000, description="Epochs in a fit from scratch")
-        learning_rate: float = Field(0.05, gt=0, le=1, description="Size of each step")
+        learning_rate: float = Field(0.02, gt=0, le=1, description="Size of each step")
         regularization: float = Field(0.01, ge=0, description="L2 penalty on the factors")
         warm_start: bool = Field(
             True, description="Retrain from the last factors, not from scratch"

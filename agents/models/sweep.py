@@ -65,7 +65,7 @@ def _gradient(
     out: Singles,
 ) -> None:
     """Half the gradient of one row's loss at `vector`, if each of its events aims at `target`."""
-    size, one = len(vector), np.float32(1)
+    size = len(vector)
     for f in range(size):
         out[f] = _dot(gram[f], vector)
     # Four events at a time, which keeps the CPU busy while each sum completes.

@@ -1,1 +1,8 @@
 """Re-rankers, which cut a model's candidates to a less biased list."""
+
+RERANKERS = {
+    "cp": "cp:CalibratedPopularity",
+    "xq": "xq:LongTailPromotion",
+    "xquad": "xquad:XQuAD",
+    "fair": "fair:Fair",
+}

@@ -22,8 +22,8 @@ def minimum_table(k: int, p: float, alpha: float, adjusted: bool) -> Counts:
     cdf: Floats = bdtr(np.minimum(np.arange(k + 1), lengths), lengths, p)
 
     def table(level: float) -> Counts:
-        below: Counts = (cdf < level).sum(axis=1)
-        return below
+        # In floating point 1 - 0.9 is below 0.1, which must not count.
+        return (cdf < level * (1 - 1e-9)).sum(axis=1)
 
     if not adjusted:
         return table(alpha)

@@ -7,7 +7,7 @@ from recloop.arrays import Floats
 
 
 class LongTailPromotion(Promotion):
-    """A bonus for all but the head. Inferred from a paper's results; `xquad` is the published form."""
+    """A bonus outside the head, inferred from a paper's table. `xquad` is the published form."""
 
     Options = PromotionOptions
 

@@ -45,7 +45,7 @@ class XQuAD(Promotion):
     class Options(PromotionOptions):
         variant: Literal["smooth", "binary"] = Field(
             "smooth",
-            description="A group's bonus fades with its share of the list, or ends at its first item",
+            description="A group's bonus fades with its share of the list, or ends at once",
         )
 
     def need(self, k: int) -> Floats:

@@ -51,9 +51,7 @@ def resolve_arms(scenario: Scenario) -> list[Arm]:
     names = [name for name in dict.fromkeys(scenario.arms) if name != CONTROL]
     arms = [*(_resolve_arm(scenario, name) for name in names), Arm(CONTROL)]
     if scenario.baseline not in (*names, CONTROL):
-        raise InputError(
-            f"the baseline must be one of the arms: {unknown('arm', scenario.baseline, [*names, CONTROL])}"
-        )
+        raise InputError(f"baseline: {unknown('arm', scenario.baseline, [*names, CONTROL])}")
     return arms
 
 

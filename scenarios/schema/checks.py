@@ -28,7 +28,8 @@ def _explain(declared: type[BaseModel], problem: Mapping[str, Any], path: tuple[
         prefix = "".join(f"{step}." for step in (*path, *steps[:-1]))
         elsewhere = [key for key in _keys(declared) if key.endswith(f".{steps[-1]}")]
         if elsewhere:
-            return f'unknown key "{prefix}{steps[-1]}". Did you mean "{".".join([*path, elsewhere[0]])}"?'
+            meant = ".".join([*path, elsewhere[0]])
+            return f'unknown key "{prefix}{steps[-1]}". Did you mean "{meant}"?'
         return str(unknown("key", steps[-1], table.model_fields, prefix))
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if problem["type"] in ("model_type", "dict_type"):

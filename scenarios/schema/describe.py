@@ -38,7 +38,7 @@ def tables(options: BaseModel, path: str = "") -> Iterator[tuple[str, BaseModel]
 
 
 def commented_file(scenario: Scenario) -> str:
-    """A scenario file with every option explained. Those left at their default are commented out."""
+    """A scenario file with every option explained. Those at their default are commented out."""
     lines = []
     for path, options in tables(scenario):
         lines += _commented_table(path, options, first_line(options))
@@ -65,9 +65,8 @@ def _commented_table(path: str, options: BaseModel, summary: str) -> list[str]:
     for name, default, description in plain_options(type(options)):
         value = getattr(options, name)
         mark = "# " if value == default and name not in ("source", "arms") else ""
-        lines.append(
-            f"{f'{mark}{name} = ' + ('...' if value is None else as_toml(value)):<32} # {description}"
-        )
+        setting = f"{mark}{name} = {'...' if value is None else as_toml(value)}"
+        lines.append(f"{setting:<32} # {description}")
     return [*lines, ""]
 
 

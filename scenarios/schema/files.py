@@ -42,8 +42,6 @@ def read_scenario(source: str | Path) -> dict[str, Any]:
 
 def anchored(source: str, folder: Path) -> str:
     """A path made absolute, from `folder`. A world's name stays as it is."""
-    return (
-        source
-        if source in WORLDS or not source
-        else os.path.abspath(folder / Path(source).expanduser())
-    )
+    if source in WORLDS or not source:
+        return source
+    return os.path.normpath((folder / Path(source).expanduser()).absolute())

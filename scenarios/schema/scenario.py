@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from recloop.agents.audience.options import AudienceOptions
 from recloop.data.options import DataOptions
@@ -33,3 +33,16 @@ class Scenario(Options):
     popularity: PopularityOptions = PopularityOptions()
     models: dict[str, dict[str, Any]] = {}
     rerankers: dict[str, dict[str, Any]] = {}
+    grid: dict[str, list[Any]] = {}
+
+    @field_validator("grid", mode="before")
+    @classmethod
+    def _with_dotted_keys(cls, grid: Any) -> Any:
+        """TOML reads `audience.adoption = [0, 1]` as nested tables."""
+        if not isinstance(grid, dict):
+            return grid
+        flat: dict[str, Any] = {}
+        for key, value in grid.items():
+            inner = cls._with_dotted_keys(value) if isinstance(value, dict) else {"": value}
+            flat |= {f"{key}.{rest}".rstrip("."): values for rest, values in inner.items()}
+        return flat

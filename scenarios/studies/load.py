@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -19,7 +19,7 @@ from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.worlds.options import WorldOptions
 from recloop.scenarios.worlds.registry import WORLDS
 
-DataSource = str | Path | pd.DataFrame | Dataset
+DataSource: TypeAlias = str | Path | pd.DataFrame | Dataset
 
 
 def load(

@@ -7,9 +7,7 @@ from typing import Any
 import pandas as pd
 
 from recloop.data.dataset import Dataset
-from recloop.data.facts import facts
 from recloop.data.options import TABLES
-from recloop.luck import Luck
 from recloop.results.cells import Cell
 from recloop.results.experiment import Experiment
 from recloop.scenarios.schema.arms import Arm, resolve_arms
@@ -17,6 +15,7 @@ from recloop.scenarios.schema.files import anchored
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.keys import digest, versions
 from recloop.scenarios.studies.load import load_data
+from recloop.scenarios.studies.stage import vet
 
 # These choose which runs there are, or reach a run only through its data and its arm.
 _NOT_IN_EVERY_RUN = {
@@ -30,6 +29,7 @@ _NOT_IN_EVERY_RUN = {
     "world",
     "models",
     "rerankers",
+    "grid",
 }
 
 
@@ -51,11 +51,7 @@ class Plan:
 def make_plan(scenario: Scenario) -> Plan:
     arms = resolve_arms(scenario)
     data = load_data(scenario)
-    for key in scenario.groups:
-        data.attribute(key)
-    for arm in arms:
-        for part in arm.parts.values():
-            part.build(Luck.of_seed(0)).check(data)
+    found = vet(scenario, data, arms)
 
     shared = [versions()["recloop"], data.checksum, scenario.model_dump(exclude=_NOT_IN_EVERY_RUN)]
     cells, tasks = [], {}
@@ -66,9 +62,7 @@ def make_plan(scenario: Scenario) -> Plan:
             tasks[key] = Task(scenario, data, arm, seed)
     settings, tables = _resolved(scenario, arms)
     identity = digest([shared, scenario.seed])
-    experiment = Experiment(
-        identity, settings, facts(data, scenario.popularity), versions(), cells, tables=tables
-    )
+    experiment = Experiment(identity, settings, found, versions(), cells, tables=tables)
     order = sorted(tasks, key=lambda key: (tasks[key].seed, tasks[key].arm.name))
     return Plan(experiment, {key: tasks[key] for key in order})
 

@@ -20,6 +20,7 @@ _USERS, _FILMS, _RATINGS, _DIRECTORS, _DAYS = 943, 1682, 100_000, 1038, 215
 _FILM_GINI, _DIRECTOR_GINI = 0.629, 0.718
 
 _CIRCLES = 36
+_LOYALTY = 3.0  # as in MovieLens 100K, taste foretells held-out films twice as well as popularity
 _OCCUPATIONS = 21
 _FIRST_DAY = 946_684_800  # 1 January 2000
 
@@ -47,7 +48,7 @@ def movies(options: WorldOptions) -> dict[str, pd.DataFrame]:
     ranks = (luck.of("popularity").generator().permutation(n_films) + 0.5) / n_films
 
     def watch(skew: float) -> tuple[float, tuple[Ids, Array]]:
-        rates = softmax(1.1 * tastes.fit, axis=0) * gammaincinv(np.exp(-skew), ranks)
+        rates = softmax(_LOYALTY * tastes.fit, axis=0) * gammaincinv(np.exp(-skew), ranks)
         shares = np.cumsum(rates, axis=1) / rates.sum(axis=1, keepdims=True)
         films, circles = _watch(luck.of("watch").key, lengths, tastes.membership, shares)
         _give_each_film_a_viewer(films, n_films, luck.of("premieres").generator())
@@ -98,7 +99,8 @@ def _sizes(options: WorldOptions) -> tuple[int, int, int]:
             else "Set world.users to 20 or more"
         )
         raise InputError(
-            f"{n_events:,} events cannot give {n_users:,} users and {n_films:,} films the bias of MovieLens. {remedy}."
+            f"{n_events:,} events cannot give {n_users:,} users and {n_films:,} films "
+            f"the bias of MovieLens. {remedy}."
         )
     return n_users, n_films, n_events
 

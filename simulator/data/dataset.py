@@ -31,6 +31,12 @@ class Dataset:
     synthetic: bool = False
     left_out: Mapping[str, int] = field(default_factory=dict)
     """How many rows of the source were dropped, by reason."""
+    engagement_types: tuple[str, ...] = ()
+    """Such as like and retweet, in the order of their bits in `Events.types`."""
+    ignored: Events | None = None
+    """Pairs that were shown and brought no engagement, where the log has them."""
+    follows: Events | None = None
+    """Who follows whom, where that is known: its `items` are positions in `creators`."""
 
     def __repr__(self) -> str:
         n_users, n_items = self.shape

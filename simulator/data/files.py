@@ -36,7 +36,7 @@ def read_table(source: str | Path | pd.DataFrame, label: str = "the DataFrame") 
 
 
 def read_text(path: Path) -> str:
-    """The text of a file in any encoding that editors and spreadsheets save, with plain newlines."""
+    """A file's text, in any encoding that editors and spreadsheets save, with plain newlines."""
     with pa.input_stream(str(path)) as stream:
         content = stream.read()
     decoded = charset_normalizer.from_bytes(

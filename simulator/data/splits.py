@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recloop.arrays import Mask
+from recloop.arrays import Array, Mask
 from recloop.events import Events
 from recloop.luck import Luck
 
@@ -12,9 +12,7 @@ def latest_of_each_user(events: Events, share: float, luck: Luck) -> Mask:
 
     A fraction of an event is rounded up or down by luck, and everyone keeps at least one event.
     """
-    shuffled = luck.generator().permutation(len(events))
-    if events.times is not None:
-        shuffled = shuffled[np.argsort(events.times[shuffled], kind="stable")]
+    shuffled = _chronological(events, luck)
     order = shuffled[np.argsort(events.users[shuffled], kind="stable")]
     lengths = np.bincount(events.users)
     rounding = luck.of("rounding").uniform(np.arange(len(lengths)))
@@ -22,3 +20,17 @@ def latest_of_each_user(events: Events, share: float, luck: Luck) -> Mask:
     held = np.empty(len(events), bool)
     held[order] = np.arange(len(events)) >= np.repeat(np.cumsum(lengths) - lengths + kept, lengths)
     return held
+
+
+def after_a_cut(events: Events, share: float, luck: Luck) -> Mask:
+    """Mark the last `share` of the whole log. Equal or missing times are ordered by luck."""
+    held = np.zeros(len(events), bool)
+    held[_chronological(events, luck)[len(events) - round(share * len(events)) :]] = True
+    return held
+
+
+def _chronological(events: Events, luck: Luck) -> Array:
+    shuffled = luck.generator().permutation(len(events))
+    if events.times is None:
+        return shuffled
+    return shuffled[np.argsort(events.times[shuffled], kind="stable")]

@@ -1,7 +1,7 @@
 """Figures of a metric by round."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -16,6 +16,8 @@ from recloop.results.intervals import interval
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
+_THIN_RAW: dict[str, Any] = RAW | {"linewidth": 0.7}
+
 
 def by_round(
     results: "Results", measures: Sequence[tuple[str, str]], level: str, group: str = "all"
@@ -29,7 +31,7 @@ def by_round(
             draw_curves(panel, rows, results.arms)
             panel.set_title(f"{METRIC_NAMES.get(metric, metric)} of {BASIS_NAMES[basis]}")
         figure.supxlabel(
-            "Bands are 95% intervals of simulation noise. Each arm has its own raw, matched to its size.",
+            "Bands: 95% intervals of simulation noise. Each arm has its own size-matched raw.",
             fontsize=8,
             color="#666666",
         )
@@ -64,9 +66,7 @@ def draw_curves(panel: Axes, rows: pd.DataFrame, arms: Sequence[str]) -> None:
         if arm == CONTROL and raw.notna().any():
             panel.plot(raw.index, raw, gid="raw", marker=marker, **RAW)
         elif raw.notna().any():
-            panel.plot(
-                raw.index, raw, gid="raw of other arms", marker=marker, **RAW | {"linewidth": 0.7}
-            )
+            panel.plot(raw.index, raw, gid="raw of other arms", marker=marker, **_THIN_RAW)
     panel.set_xlabel("Round")
     panel.xaxis.set_major_locator(
         MaxNLocator(integer=True, steps=[1, 2, 5, 10], nbins=6, min_n_ticks=1)

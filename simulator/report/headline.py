@@ -67,10 +67,9 @@ def headlines(results: "Results") -> list[Headline]:
             "no lists"
             if isnan(gini["value"])
             else words.fillna("inconclusive")[arm, "exposure", "gini"],
-            *(
-                rows.loc[(arm, "exposure", metric), "value"]
-                for metric in ("aplt", "tail_share", "upd")
-            ),
+            aplt=rows.loc[(arm, "exposure", "aplt"), "value"],
+            tail_share=rows.loc[(arm, "exposure", "tail_share"), "value"],
+            upd=rows.loc[(arm, "exposure", "upd"), "value"],
             total_gini=rows.loc[(arm, "total", "gini"), "value"],
             new_events=new,
             cost=events["vs_baseline"] / baseline_new if baseline_new > 0 else nan,

@@ -48,8 +48,9 @@ def arm_sentence(results: "Results", headline: Headline) -> str:
     change, low, high = headline.change
     if headline.verdict == "no lists":
         finding = "listed nothing in the last round"
-    elif sparse and headline.arm == CONTROL:
-        finding = f"is the control, with exposure Gini {headline.gini:.3f}"
+    elif headline.arm == CONTROL:
+        raw = "" if sparse else f" against raw {number(headline.reference)}"
+        finding = f"is the control, with no recommender: exposure Gini {headline.gini:.3f}{raw}"
     else:
         interval = "" if isnan(low) else f", interval {low:+.3f} to {high:+.3f}"
         finding = (
@@ -73,8 +74,8 @@ def caveats(results: "Results", headlines: list[Headline]) -> list[str]:
     if rests_on_control(results):
         gap = results.experiment.data["split_half_gap"]
         notes.append(
-            f"This log is so sparse that raw reads too concentrated (split-half gap {gap:.3f}), so these "
-            "verdicts rest on the control. The verdict column of the summary is still against raw."
+            f"This log is so sparse that raw reads too concentrated (split-half gap {gap:.3f}), "
+            "so these verdicts rest on the control. The summary's verdict column is against raw."
         )
     if results.scenario["seeds"] == 1:
         return [*notes, "One seed gives no interval, and so no verdict. Use at least two."]

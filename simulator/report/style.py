@@ -71,6 +71,7 @@ def panels(count: int, title: str, columns: int = 3) -> Iterator[tuple[Figure, l
             for line in panel.get_children()
             if line.get_gid()
         }
+        lines = dict(sorted(lines.items(), key=lambda entry: entry[0].partition(" ")[0] == "raw"))
         if lines:
             figure.legend(lines.values(), lines, loc="outside right center")
 

@@ -38,8 +38,9 @@ def headline_table(results: "Results", lines: list[Headline]) -> tuple[list[str]
 
 def table_key(results: "Results") -> str:
     return (
-        "gini, aplt, tail and upd describe the last round's lists; aplt is the share outside the head. "
-        f"total is the whole log's Gini. engaged is engagement against {results.scenario['baseline']}."
+        "gini, aplt and tail (the shares outside the head and on the tail) and upd describe the "
+        "last round's lists. total is the whole log's Gini. engaged is the change in engagement "
+        f"against {results.scenario['baseline']}."
     )
 
 

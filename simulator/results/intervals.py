@@ -18,7 +18,7 @@ def interval(values: pd.Series, groups: list[pd.Series] | Array) -> pd.DataFrame
 
 
 def verdicts(difference: pd.DataFrame, margin: pd.Series, direction: pd.Series) -> pd.Series:
-    """What each `interval` of a difference says of bias. Missing where a metric takes no verdict."""
+    """What each `interval` of a difference says of bias. Missing if a metric takes no verdict."""
     mean, low, high = difference["mean"], difference["low"], difference["high"]
     clear = ((low > 0) | (high < 0)) & (mean.abs() > margin)
     words = np.select(

@@ -77,7 +77,7 @@ class Results:
         level: str | None = None,
         group: str = "all",
     ) -> "Figure":
-        """One metric by round, with its intervals and raw. The level defaults to the recommended."""
+        """One metric by round, with its intervals and raw. `level` defaults to the one listed."""
         from recloop.report.curves import by_round
 
         return by_round(self, [(metric, basis)], level or self.experiment.level, group)

@@ -36,17 +36,13 @@ class Run:
                 if basis == "engagement" or view.group == "all":
                     units, standing = spread.catalogue, view.standing[spread.catalogue]
                     start = np.zeros(len(units)) if spread.start is None else spread.start[units]
-                    columns = [
-                        view.units[units],
-                        standing.bands,
-                        start,
-                        spread.counts[units],
-                        spread.rates[units],
-                    ]
-                    table = np.rec.fromarrays(
-                        columns, names=["unit", "band", "start", "new", "raw"]
+                    arrays[_counts_name(view.level, basis, view.group)] = _pack(
+                        unit=view.units[units],
+                        band=standing.bands,
+                        start=start,
+                        new=spread.counts[units],
+                        raw=spread.rates[units],
                     )
-                    arrays[_counts_name(view.level, basis, view.group)] = np.asarray(table)
         notes = json.dumps({"remarks": remarks, "seconds": seconds})
         return cls(
             arrays
@@ -98,6 +94,9 @@ def _rows(level: str, group: str, readings: Readings) -> list[tuple[Any, ...]]:
 
 
 def _records(rows: list[tuple[Any, ...]], names: list[str]) -> Array:
-    return np.asarray(
-        np.rec.fromarrays([np.array(column) for column in zip(*rows, strict=True)], names=names)
-    )
+    return _pack(**dict(zip(names, map(np.array, zip(*rows, strict=True)), strict=True)))
+
+
+def _pack(**columns: Array) -> Array:
+    layout = np.dtype([(name, column.dtype) for name, column in columns.items()])
+    return np.asarray(np.rec.fromarrays(list(columns.values()), layout))

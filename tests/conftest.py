@@ -1,0 +1,51 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+import recloop
+from recloop.scenarios.cli.app import main
+from samples import SMALL_WORLD
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread():
+    import scipy.linalg  # noqa: F401  (a BLAS is limited only if it is already loaded)
+
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, which may not be redistributed with the project."""
+    folder = os.environ.get("RECLOOP_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("RECLOOP_TEST_DATA names no folder of real data")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def movies():
+    """A small synthetic data set, with ratings, times, attributes and creators."""
+    return recloop.load("movies", set=SMALL_WORLD)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command in this process, and returns its status, output and messages."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["recloop", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return call

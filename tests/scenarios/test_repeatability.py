@@ -1,0 +1,38 @@
+import pandas as pd
+import pytest
+
+from samples import quick, rows
+
+ARMS = ["random", "als+cp", "bpr"]
+
+
+@pytest.fixture(scope="module")
+def log(movies):
+    return movies.to_frame()
+
+
+@pytest.fixture(scope="module")
+def expected(log):
+    return quick(log, ARMS).metrics
+
+
+def assert_identical(found, expected):
+    pd.testing.assert_frame_equal(found.reset_index(drop=True), expected, check_exact=True)
+
+
+def test_two_jobs_give_the_numbers_of_one(log, expected):
+    assert_identical(quick(log, ARMS, jobs=2).metrics, expected)
+
+
+def test_shuffling_the_log_changes_nothing(log, expected):
+    assert_identical(quick(log.sample(frac=1, random_state=0), ARMS).metrics, expected)
+
+
+def test_adding_an_arm_or_a_seed_changes_no_other_run(log, expected):
+    more = quick(log, ["als", *ARMS], seeds=3).metrics
+    assert_identical(more[(more["arm"] != "als") & (more["seed"] < 2)], expected)
+
+
+def test_ten_replicates_are_ten_different_runs(log):
+    ginis = rows(quick(log, ["organic"], seeds=10).metrics, round=4, basis="total", metric="gini")
+    assert ginis["value"].nunique() == 10

@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from recloop.scenarios.schema.arms import resolve_arms
+from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.studies.replicate import start
+from recloop.scenarios.studies.stage import Stage
+from samples import quick, random_log, rows
+
+
+def rounds_of(data, arm, **settings):
+    scenario = build_scenario({"arms": [arm], "rounds": 6}, settings)
+    return list(start(Stage.prepare(scenario, data), scenario, resolve_arms(scenario)[0], 0)[1])
+
+
+@pytest.mark.parametrize("arm", ["organic", "popular", "als+cp"])
+def test_nothing_that_was_seen_is_listed_again(movies, arm):
+    seen = set(movies.events.pairs())
+    for done in rounds_of(movies, arm, **{"models.popular.explore": 3}):
+        listed = done.lists.slots().pairs()
+        assert len(set(listed)) == len(listed) == 10 * len(movies.users)
+        assert not seen & (set(listed) | set(done.feedback.looked.pairs()))
+        assert set(done.feedback.engaged.pairs()) <= set(done.feedback.looked.pairs())
+        seen |= set(done.feedback.looked.pairs())
+
+
+def test_at_adoption_zero_every_arm_engages_as_the_control_does(movies):
+    results = quick(movies, ["popular", "als+fair", "oracle"], audience={"adoption": 0})
+    control = rows(results.metrics, arm="organic", basis="engagement").drop(columns="arm")
+    for arm in results.arms:
+        own = rows(results.metrics, arm=arm, basis="engagement").drop(columns="arm")
+        pd.testing.assert_frame_equal(own, control, check_exact=True)
+    assert rows(results.metrics, metric="engagement_rate")["value"].isna().all()
+
+
+def test_a_frozen_model_starts_as_its_retrained_twin_and_then_parts_from_it(movies):
+    frozen = rounds_of(movies, "frozen", models={"frozen": {"type": "als", "retrain_every": 0}})
+    slow = rounds_of(movies, "als", models={"als": {"retrain_every": 3}})
+    same = [(a.lists.items == b.lists.items).all() for a, b in zip(frozen, slow, strict=True)]
+    assert same == [True] * 3 + [False] * 3
+
+
+def test_a_reranker_acts_only_in_its_rounds(movies):
+    late = rounds_of(movies, "als+xq", rerankers={"xq": {"from_round": 3}})
+    same = [
+        (a.lists.items == b.lists.items).all()
+        for a, b in zip(late, rounds_of(movies, "als"), strict=True)
+    ]
+    assert same == [True] * 2 + [False] * 4
+
+
+def test_exploration_takes_only_the_last_slots(movies):
+    plain = rounds_of(movies, "popular")[0].lists.items
+    exploring = rounds_of(movies, "popular", models={"popular": {"explore": 2}})[0].lists.items
+    assert (exploring[:, :8] == plain[:, :8]).all()
+    assert len(np.unique(exploring[:, 8:])) > 3 * len(np.unique(plain[:, 8:]))
+
+
+def test_lists_shorten_and_then_empty_when_the_catalogue_runs_out():
+    log = random_log(0, users=12, items=5, events=25)
+    arms = ["random", "als+cp", "bpr+fair", "popular+xquad"]
+    results = quick(log, arms, k=3, rounds=12, audience={"position_bias": 0})
+    last = rows(results.metrics, round=12, basis="exposure")
+    assert (last.loc[last["metric"] == "events", "value"] == 0).all()
+    assert last.loc[last["metric"] == "gini", "value"].isna().all()
+    assert "the catalogue ran out" in " ".join(str(results).split())
+    results.save()

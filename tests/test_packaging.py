@@ -1,0 +1,33 @@
+import doctest
+import pkgutil
+import subprocess
+import sys
+import tomllib
+from importlib import import_module
+from pathlib import Path
+
+import recloop
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_every_folder_of_source_is_in_the_wheel():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    found = {
+        ".".join([package, *path.parent.relative_to(ROOT / folder).parts])
+        for package, folder in settings["package-dir"].items()
+        for path in (ROOT / folder).rglob("*.py")
+    }
+    assert found == set(settings["packages"])
+
+
+def test_the_examples_in_docstrings_are_true():
+    names = [module.name for module in pkgutil.walk_packages(recloop.__path__, "recloop.")]
+    outcomes = [doctest.testmod(import_module(name)) for name in names]
+    assert sum(outcome.attempted for outcome in outcomes) > 5
+    assert not any(outcome.failed for outcome in outcomes)
+
+
+def test_the_command_line_starts_without_heavy_libraries():
+    code = "import sys, recloop.scenarios.cli.app; print({'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
