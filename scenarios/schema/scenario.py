@@ -17,7 +17,9 @@ class Scenario(Options):
 
     name: str = Field("scenario", description="Begins the name of the results folder")
     description: str = Field("", description="The question that the scenario asks")
-    kind: Literal["item-to-user"] = Field("item-to-user", description="What is recommended")
+    kind: Literal["item-to-user", "user-to-user"] = Field(
+        "item-to-user", description="What is recommended"
+    )
     arms: list[str] = Field(["als"], max_length=200, description="Each is MODEL or MODEL+RERANKER")
     baseline: str = Field(CONTROL, description="The arm that the others are compared with")
     rounds: int = Field(20, ge=1, le=10_000, description="Rounds of recommending and retraining")

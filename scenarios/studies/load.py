@@ -57,7 +57,7 @@ def load_data(scenario: Scenario) -> Dataset:
     for role in TABLES[1:]:
         if (side := getattr(options, role)) is not None:
             tables[role] = read_table(side, f"data.{role}")
-    return assemble(name, tables, options, synthetic)
+    return assemble(name, tables, options, synthetic, of_people=scenario.kind == "user-to-user")
 
 
 def _read_path(path: Path) -> dict[str, Table]:

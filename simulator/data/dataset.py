@@ -37,6 +37,12 @@ class Dataset:
     """Pairs that were shown and brought no engagement, where the log has them."""
     follows: Events | None = None
     """Who follows whom, where that is known: its `items` are positions in `creators`."""
+    follows_in_part: bool = False
+    """Whether `follows` holds only the few edges that the log happens to show."""
+    people: bool = False
+    """Whether users are also the creators. The two tables are then one, of every person."""
+    bare: bool = False
+    """Whether there are only people, who stand as the items too."""
 
     def __repr__(self) -> str:
         n_users, n_items = self.shape
@@ -122,9 +128,11 @@ class Dataset:
     def checksum(self) -> str:
         """SHA-256 of the content, whatever file format or row order it came in."""
         digest = sha256(self.creator_of.tobytes())
-        for name, column in self.events.columns().items():
-            digest.update(name.encode())
-            digest.update(np.ascontiguousarray(column).data)
+        digest.update(repr((self.engagement_types, self.follows_in_part, self.people)).encode())
+        for role, events in enumerate((self.events, self.ignored, self.follows)):
+            for name, column in ({} if events is None else events.columns()).items():
+                digest.update(f"{role} {name}".encode())
+                digest.update(np.ascontiguousarray(column).data)
         for table in (self.users, self.items, self.creators):
             digest.update(table.to_csv(lineterminator="\n").encode())
         return digest.hexdigest()

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from recloop.arrays import Mask
+from recloop.arrays import Array, Mask
 from recloop.data.cells import read_ids, read_numbers, read_times
 from recloop.data.options import DataOptions
 from recloop.data.table import ROLES, Table
 from recloop.errors import InputError
 from recloop.events import Events
+
+MOST_TYPES = 16
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,11 @@ class Interactions:
     creators: Table | None
     """The item and creator columns, if the log names creators."""
     left_out: dict[str, int]
+    engagement_types: tuple[str, ...]
 
 
-def read_interactions(table: Table, options: DataOptions) -> Interactions:
+def read_interactions(table: Table, options: DataOptions, bare: bool = False) -> Interactions:
+    """In a `bare` log the items are people, and events to oneself are left out."""
     columns = _find_columns(table, options)
     users, items = read_ids(table, columns["user"]), read_ids(table, columns["item"])
     whole = (users.codes >= 0) & (items.codes >= 0)
@@ -35,12 +39,17 @@ def read_interactions(table: Table, options: DataOptions) -> Interactions:
     table = table if whole.all() else replace(table, frame=table.frame[whole])
     ratings = read_numbers(table, columns["rating"]) if "rating" in columns else None
     times = read_times(table, columns["time"], options.time_format) if "time" in columns else None
+    types, type_names = _read_types(table, columns["type"]) if "type" in columns else (None, ())
     events = Events(
         users.codes[whole].astype(np.int32),
         items.codes[whole].astype(np.int32),
         None if ratings is None else ratings.astype(np.float32),
         times,
+        types,
     )
+    if bare:
+        selves = items.categories.get_indexer(users.categories)[events.users] == events.items
+        left_out["to oneself"], events = int(selves.sum()), events[~selves]
     for reason, select in (("rated below min_rating", _well_rated), ("outside the core", _in_core)):
         kept = select(events, options)
         if not kept.any():
@@ -52,7 +61,23 @@ def read_interactions(table: Table, options: DataOptions) -> Interactions:
         pairs = {role: table.frame[columns[role]] for role in ("item", "creator")}
         creators = replace(table, frame=pd.DataFrame(pairs).drop_duplicates(), has_header=True)
     left_out = {reason: count for reason, count in left_out.items() if count}
-    return Interactions(events, users.categories, items.categories, creators, left_out)
+    return Interactions(events, users.categories, items.categories, creators, left_out, type_names)
+
+
+def _read_types(table: Table, column: str) -> tuple[Array, tuple[str, ...]]:
+    """Bit flags, and the types from the most common to the least. "like|reply" is both."""
+    cells = read_ids(table, column).astype("str").fillna("other")
+    codes, labels = pd.factorize(cells)
+    flags = pd.Series(labels).str.get_dummies("|")
+    totals = flags.mul(np.bincount(codes), axis=0).sum()
+    names = list(totals.sort_values(ascending=False, kind="stable").index)
+    if len(names) > MOST_TYPES:
+        raise InputError(
+            f'{table.name}: "{column}" has {len(names):,} engagement types; the limit is {MOST_TYPES}. '
+            'Set data.columns.type="" to use none'
+        )
+    bits = flags[names].to_numpy() @ (1 << np.arange(len(names)))
+    return bits.astype(np.uint16)[codes], tuple(names)
 
 
 def _find_columns(table: Table, options: DataOptions) -> dict[str, str]:

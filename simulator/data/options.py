@@ -20,7 +20,7 @@ def _as_source(value: Any) -> Any:
 
 Source = Annotated[Any, PlainValidator(_as_source)]
 
-TABLES = ("source", "creators", "users", "items")
+TABLES = ("source", "creators", "users", "items", "follows", "ignored")
 """The options that name a table."""
 
 
@@ -31,6 +31,7 @@ class Columns(Options):
     item: str | None = Field(None, description="Column of item ids")
     rating: str | None = Field(None, description='Column of ratings; "" to use none')
     time: str | None = Field(None, description='Column of times; "" to use none')
+    type: str | None = Field(None, description='Column of engagement types; "" to use none')
     creator: str | None = Field(None, description='Column of creators; "" to use none')
 
 
@@ -43,6 +44,11 @@ class DataOptions(Options):
     creators: Source | None = Field(None, description="Table of each item's creator")
     users: Source | None = Field(None, description="Table of user attributes")
     items: Source | None = Field(None, description="Table of item attributes")
+    follows: Source | None = Field(None, description="Table of who follows which creator")
+    ignored: Source | None = Field(None, description="Table of items shown and not engaged with")
+    people: bool | None = Field(
+        None, description="Whether users and creators share one set of ids; inferred if unset"
+    )
     min_rating: float | None = Field(None, description="Drop events that are rated below this")
     core: int = Field(
         1, ge=1, description="Keep the k-core: users and items with this many distinct partners"

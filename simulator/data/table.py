@@ -8,13 +8,24 @@ import pandas as pd
 from recloop.errors import InputError
 
 ROLES = {
-    "user": ("user", "uid", "customer", "viewer", "visitor", "member", "reader", "source"),
+    "user": (
+        "user",
+        "uid",
+        "customer",
+        "viewer",
+        "visitor",
+        "member",
+        "reader",
+        "source",
+        "follower",
+    ),
     "item": (
         *("item", "iid", "movie", "film", "product", "video", "track", "song", "book"),
-        *("article", "post", "tweet", "content", "target", "artist"),
+        *("article", "post", "tweet", "content", "target", "artist", "followee"),
     ),
     "rating": ("rating", "stars"),
     "time": ("timestamp", "time", "datetime", "date", "ts", "createdat", "eventtime"),
+    "type": ("type", "eventtype", "engagementtype", "engagement", "action", "event"),
     "creator": ("creator", "director", "author"),
 }
 """The headers that each role is recognised by, in order of preference."""
