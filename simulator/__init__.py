@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from recloop.results.results import Results
     from recloop.scenarios.studies.load import load
     from recloop.scenarios.studies.run import run
+    from recloop.scenarios.studies.validate import validate
 
-__all__ = ["InputError", "Results", "load", "metrics", "run"]
+__all__ = ["InputError", "Results", "load", "metrics", "run", "validate"]
 
 # Imported on first use, so that `recloop --help` does not wait for numpy.
 _HOMES = {
@@ -18,6 +19,7 @@ _HOMES = {
     "Results": "recloop.results.results",
     "load": "recloop.scenarios.studies.load",
     "run": "recloop.scenarios.studies.run",
+    "validate": "recloop.scenarios.studies.validate",
 }
 
 

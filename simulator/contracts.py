@@ -22,6 +22,16 @@ class Visit:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """Where people are recommended: what the visitors then did with items."""
+
+    visit: Visit
+    engaged: Events
+    lessons: Events
+    """The round's follows and engagements, as events on people, for the model to learn from."""
+
+
+@dataclass(frozen=True)
 class Feedback:
     """What the visitors did in one round."""
 
@@ -33,6 +43,14 @@ class Feedback:
     """Everything that was looked at, on a list or in browsing."""
     engaged: Events
     """Every engagement, on a list or in browsing."""
+    follows: Events | None = None
+    """New pairs of a user and a creator whom they follow, where there are follows."""
+    reading: Reading | None = None
+
+    @property
+    def lessons(self) -> Events:
+        """What joins the log."""
+        return self.reading.lessons if self.reading else self.engaged
 
 
 class Model(Protocol):

@@ -49,6 +49,12 @@ class Eligibility:
         """Set barred pairs to minus infinity in `scores`, which is `users` x `live`."""
         _strike_out(self.barred.indptr, self.barred.indices, self.columns, users, scores)
 
+    def table(self, users: Ids) -> Singles:
+        """`users` x `live`: 1 where the user is eligible, and 0 where not."""
+        table = np.ones((len(users), len(self.live)), np.float32)
+        self.strike_out(users, table)
+        return np.maximum(table, 0, out=table)
+
     def spread(self, users: Ids, events: Floats, weights: Array) -> tuple[Floats, Floats]:
         """Share out users' events over their eligible items, in proportion to `weights`.
 

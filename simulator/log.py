@@ -3,22 +3,30 @@
 import numpy as np
 from scipy import sparse
 
-from recloop.arrays import Counts, Floats, Ids
+from recloop.arrays import Counts, Floats, Ids, Mask
 from recloop.data.dataset import Dataset
 from recloop.events import Events
-from recloop.popularity import PopularityOptions, band_weights, profiles
+from recloop.popularity import TAIL, PopularityOptions, band_weights, profiles
 
 
 class Log:
     """The growing record that models and re-rankers are trained on. They only read it."""
 
-    def __init__(self, data: Dataset, popularity: PopularityOptions | None = None) -> None:
+    def __init__(
+        self,
+        data: Dataset,
+        popularity: PopularityOptions | None = None,
+        new_items: Mask | None = None,
+    ) -> None:
         self.data = data
         self.popularity = popularity or PopularityOptions()
         self.engaged: list[Events] = [data.events]
         """The engagements of each round; round 0 is the starting log."""
         self.ignored: list[Events] = [data.events[:0] if data.ignored is None else data.ignored]
         """For each round, the slots of followed lists that brought no engagement."""
+        self.followed: list[Events] = [] if data.follows is None else [data.follows]
+        """The new follows of each round, where there are follows. Their items are creators."""
+        self._new_items = new_items
         self.item_counts: Counts = data.item_counts
         self.user_counts: Counts = data.user_counts
         self._matrices: dict[tuple[bool, bool], tuple[int, sparse.csr_matrix]] = {}
@@ -33,7 +41,12 @@ class Log:
         """Every engagement so far, oldest first."""
         return Events.join(self.engaged)
 
-    def append(self, engaged: Events, ignored: Events) -> None:
+    def append(self, engaged: Events, ignored: Events, follows: Events | None = None) -> None:
+        if self.followed:
+            # Where there are only people, engaging with one is following them.
+            self.followed.append(
+                engaged if follows is None and self.data.bare else follows or engaged[:0]
+            )
         self.engaged.append(engaged)
         self.ignored.append(ignored)
         n_users, n_items = self.data.shape
@@ -51,11 +64,25 @@ class Log:
         return matrix
 
     def bands(self) -> Ids:
-        """Each item's `HEAD`, `MID` or `TAIL`, by the log as it now stands."""
-        return self.popularity.split(self.item_counts)
+        """Each item's `HEAD`, `MID` or `TAIL`, by the log as it now stands.
+
+        An item that came after the starting log has had less time, so it takes its creator's.
+        """
+        bands = self.popularity.split(self.item_counts)
+        if self._new_items is not None and self._new_items.any():
+            bands[self._new_items] = creator_bands(self.data, self.item_counts, self.popularity)[
+                self._new_items
+            ]
+        return bands
 
     def profiles(self, bands: Ids) -> Floats:
         """Users x 3: the share of each history in each band, weighted by rating if there is one."""
         n_users = self.data.shape[0]
         sums = [band_weights(new, self.data.weights(new), bands, n_users) for new in self.engaged]
         return profiles(sum(sums[1:], start=sums[0]))
+
+
+def creator_bands(data: Dataset, item_counts: Counts, popularity: PopularityOptions) -> Ids:
+    """The band of each item's creator; `TAIL` if it has none."""
+    counts = np.bincount(data.creator_of + 1, item_counts, len(data.creators) + 1)[1:]
+    return np.append(popularity.split(counts), np.int32(TAIL))[data.creator_of]

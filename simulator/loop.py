@@ -28,5 +28,6 @@ def simulate(
         lists = platform.recommend(visit)
         feedback = audience.respond(visit, lists)
         world.remember(feedback)
-        log.append(feedback.engaged, lists.slots(feedback.followed[:, None] & ~feedback.taken))
+        ignored = lists.slots(feedback.followed[:, None] & ~feedback.taken)
+        log.append(feedback.lessons, ignored, feedback.follows)
         yield Round(visit, lists, feedback)

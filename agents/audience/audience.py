@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from recloop.agents.audience.browsing import browse
+from recloop.agents.audience.choice import Opinions, attention, look, take
+from recloop.agents.audience.habit import Habit
+from recloop.agents.audience.network import Network
 from recloop.agents.audience.options import AudienceOptions
-from recloop.agents.audience.preferences import Preferences
-from recloop.agents.audience.ratings import Ratings
-from recloop.arrays import Array, Counts, Floats, Ids, Mask, first_ids
+from recloop.agents.audience.portrait import Portrait
+from recloop.agents.audience.preferences import sigmoid
+from recloop.agents.audience.wandering import wander
+from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, first_ids
 from recloop.contracts import Feedback, Visit
-from recloop.eligibility import Eligibility
 from recloop.events import Events
 from recloop.lists import Lists
 from recloop.luck import Luck
@@ -20,68 +22,113 @@ from recloop.luck import Luck
 class FittedAudience:
     """Users who engage with an item if they look at it and like it."""
 
-    def __init__(
-        self,
-        preferences: Preferences,
-        ratings: Ratings | None,
-        options: AudienceOptions,
-        luck: Luck,
-    ) -> None:
-        self._preferences, self._ratings, self._options = preferences, ratings, options
-        self._private = luck.of("private liking")
-        items = first_ids(len(preferences.visibility))
-        fortunes = ndtri(luck.of("fortune").uniform(0, items).clip(1e-9))
-        self._visibility = preferences.visibility * np.exp(preferences.fortune * fortunes)
+    def __init__(self, portrait: Portrait, options: AudienceOptions, luck: Luck) -> None:
+        self.portrait, self.options, self.luck = portrait, options, luck
+        self.preferences = preferences = portrait.preferences
+        data = portrait.catalogue.data
+        self._visibility = preferences.visibility * preferences.fortune.draw(luck.of("fortune"))
+        self.network = None if portrait.prominence is None else Network(data, portrait.prominence)
+        self._habit = Habit(data, options.like_rate) if options.repeats else None
 
     def liking(self, users: Ids, items: Ids) -> Floats:
-        return self._preferences.liking(users, items)
+        return self.preferences.liking(users, items)
 
     def liking_table(self, users: Ids, items: Ids) -> Array:
-        return self._preferences.liking_table(users, items)
+        return self.preferences.liking_table(users, items)
 
     def visitors(self, luck: Luck) -> Ids:
-        everyone = first_ids(len(self._preferences.leniency))
-        return everyone[luck.of("visit").uniform(everyone) < self._options.visiting]
+        chances = self.portrait.routine.chance * self.options.visiting
+        everyone = first_ids(len(chances))
+        return everyone[luck.of("visit").uniform(everyone) < chances]
 
     def browse(self, visit: Visit, k: int) -> Lists:
-        return browse(visit, k, self._visibility, self)
+        pages = browse(visit, k, self._visibility, self)
+        if self.network:
+            self.network.add_feed(pages, visit, self.options.feed)
+        if self._habit:
+            self._habit.add_returns(pages, visit)
+        return pages
 
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
+        followed = visit.luck.of("adopt").uniform(visit.users) < self.options.adoption
+        feedback = self._visit(visit, lists, followed)
+        if self.network is None:
+            return feedback
+        met = self.network.to_strangers(feedback.engaged)
+        follows = met[
+            visit.luck.of("follow").uniform(met.users, met.items) < self.options.follow_rate
+        ]
+        self.network.follow(follows)
+        return replace(feedback, follows=follows)
+
+    def go_alone(self, visit: Visit, k: int) -> Feedback:
+        """A round in which no items are recommended."""
+        nothing = Lists(visit.users, np.full((len(visit.users), k), NONE, np.int32))
+        return self._visit(visit, nothing, np.zeros(len(visit.users), bool))
+
+    def wander(self, visit: Visit, wanted: Counts) -> tuple[Events, Events]:
+        """What visitors look at and engage with, browsing alone until each has `wanted`."""
+
+        def takes(seen: Events) -> Mask:
+            return self._opinions(seen).liked | (self.options.choice == "rank")
+
+        return wander(visit, wanted, self.browse, takes, self.options.repeats)
+
+    def _visit(self, visit: Visit, lists: Lists, followed: Mask) -> Feedback:
         k = lists.items.shape[1]
-        followed = visit.luck.of("adopt").uniform(visit.users) < self._options.adoption
         pages = Lists(visit.users, lists.items.copy())
         pages.items[~followed] = self.browse(replace(visit, users=visit.users[~followed]), k).items
-
-        attention = np.log2(2 + np.arange(k)) ** -self._options.position_bias
-        looked = pages.filled & (visit.luck.of("look").table(visit.users, first_ids(k)) < attention)
+        care, more = self._appetite(visit, k)
+        looked = look(pages, care, self.options, visit.luck)
         seen = pages.slots(looked)
-        engaged, liked = self._engage(seen)
-        taken = np.zeros_like(looked)
-        taken[looked] = liked
+        taken = take(pages, looked, self._opinions(seen), self.options, visit.luck)
+        engaged = pages.slots(taken)
+        if more.any():
+            unseen = visit.eligibility if self._habit else visit.eligibility.without(seen)
+            also_seen, also_engaged = self.wander(replace(visit, eligibility=unseen), more)
+            seen, engaged = Events.join([seen, also_seen]), Events.join([engaged, also_engaged])
+        engaged = self._in_detail(engaged)
+        self._notice(engaged)
         return Feedback(followed, taken & followed[:, None], seen, engaged)
 
-    def wander(self, eligibility: Eligibility, wanted: Counts, luck: Luck) -> Events:
-        """Let each user browse alone until they have `wanted` engagements, or nothing is left."""
-        found, wanted = [Events(first_ids(0), first_ids(0))], wanted.copy()
-        while wanted.any():
-            users = np.flatnonzero(wanted).astype(np.int32)
-            k = int(np.clip(3 * np.median(wanted[users]), 5, 100))
-            pages = self.browse(Visit(len(found), users, eligibility, luck.at(len(found))), k)
-            engaged, _ = self._engage(pages.slots())
-            earlier = np.arange(len(engaged)) - np.searchsorted(engaged.users, engaged.users)
-            found.append(engaged[earlier < wanted[engaged.users]])
-            wanted -= np.bincount(found[-1].users, minlength=len(wanted))
-            wanted[users[~pages.filled[:, -1]]] = 0
-            eligibility = eligibility.without(pages.slots())
-        return Events.join(found)
+    def _appetite(self, visit: Visit, k: int) -> tuple[Floats, Counts]:
+        """How closely each visitor reads their page, and how many engagements they seek after."""
+        if self.portrait.routine.appetite is None:
+            return np.ones(len(visit.users)), np.zeros(len(visit.users), np.int64)
+        rate = self.options.like_rate
+        liked = sigmoid(np.log(rate / (1 - rate)) + self.preferences.leniency[visit.users])
+        from_page = attention(k, self.options).sum() * liked ** (self.preferences.power - 1)
+        if self.options.choice == "logit":
+            from_page = from_page / (1 - liked + from_page)
+        appetite = self.portrait.routine.appetite[visit.users]
+        more = np.maximum(appetite - from_page, 0) + visit.luck.of("more").uniform(visit.users)
+        return np.minimum(appetite / from_page, 1), more.astype(np.int64)
 
-    def _engage(self, seen: Events) -> tuple[Events, Mask]:
+    def _opinions(self, seen: Events) -> Opinions:
         # The private part of liking is fixed for the pair: asking again gets the same answer.
-        margin = 1 - self._private.uniform(seen.users, seen.items) / self.liking(
-            seen.users, seen.items
-        )
-        liked = margin > 0
-        engaged = seen[liked]
-        if self._ratings:
-            engaged = replace(engaged, ratings=self._ratings.give(engaged, margin[liked]))
-        return engaged, liked
+        private = self.luck.of("private liking").uniform(seen.users, seen.items)
+        liking = self.liking(seen.users, seen.items)
+        if self._habit:
+            liking[self._habit.favourites(seen)] = 1
+        return Opinions(liking, private)
+
+    def _in_detail(self, engaged: Events) -> Events:
+        """With the rating and the type of each, where the log has those."""
+        if ratings := self.portrait.ratings:
+            opinions = self._opinions(engaged)
+            # What is taken by rank alone may not be liked at all.
+            bar = 1 if self.options.choice == "rank" else opinions.liking
+            delight = np.clip(1 - opinions.private / bar, 0, 1)
+            engaged = replace(engaged, ratings=ratings.give(engaged, delight))
+        if manners := self.portrait.manners:
+            draws = self.luck.of("type").uniform(engaged.users, engaged.items)
+            engaged = replace(engaged, types=manners.give(engaged, draws))
+        return engaged
+
+    def _notice(self, engaged: Events) -> None:
+        for memory in (self.network, self._habit):
+            if memory:
+                memory.notice(engaged)
+        if self.options.drift:
+            taste = self.preferences.taste.drawn_towards(engaged, self.options.drift)
+            self.preferences = replace(self.preferences, taste=taste)

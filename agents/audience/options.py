@@ -1,5 +1,7 @@
 """What a scenario says about its audience."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from recloop.options import Options
@@ -9,9 +11,23 @@ class AudienceOptions(Options):
     """What is assumed about the users. Their tastes are fitted to the starting log."""
 
     adoption: float = Field(0.5, ge=0, le=1, description="Chance that a visitor follows the list")
-    visiting: float = Field(1.0, gt=0, le=1, description="Share of users who visit in a round")
+    visiting: float = Field(
+        1.0, gt=0, le=1, description="Share of users who visit in a round, or of a fitted routine"
+    )
+    truth: Literal["factors", "neighbours"] = Field(
+        "factors", description="Taste as latent factors, or as item neighbourhoods"
+    )
+    choice: Literal["clicks", "logit", "rank"] = Field(
+        "clicks", description="Independent clicks, one pick by logit, or one pick by rank alone"
+    )
     position_bias: float = Field(
         1.0, ge=0, le=20, description="b: rank r is looked at with chance 1 / log2(1 + r)^b"
+    )
+    rank_decay: float = Field(
+        0.5,
+        ge=0,
+        le=20,
+        description='a: with choice "rank", r is picked in proportion to exp(-a r)',
     )
     like_rate: float = Field(
         0.3, ge=0.01, le=0.9, description="Share of the items that users find alone which they like"
@@ -20,3 +36,17 @@ class AudienceOptions(Options):
     appeal: float = Field(
         0.8, ge=0, le=1, description="How far popularity comes from being liked, not being seen"
     )
+    drift: float = Field(
+        0.0, ge=0, le=1, description="How far each engagement pulls taste towards the item"
+    )
+    repeats: bool = Field(False, description="Let users come back to items that they have seen")
+    feed: float = Field(
+        0.5, ge=0, le=1, description="Share of browsing that is among people whom the user follows"
+    )
+    follow_rate: float = Field(
+        0.05, ge=0, le=1, description="Chance that engaging with a stranger's post brings a follow"
+    )
+
+
+FITTED_WITH = {"truth", "choice", "like_rate", "appeal", "repeats"}
+"""The options that the fit depends on."""

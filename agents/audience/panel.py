@@ -1,98 +1,134 @@
-"""A sample of users, on which preferences are balanced and scored."""
+"""A sample of users and items, on which preferences are balanced and scored."""
 
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import logit
 
+from recloop.agents.audience.fortune import Fortune
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.preferences import Preferences, sigmoid
-from recloop.agents.audience.taste import LatentTaste
-from recloop.arrays import Array, Floats, first_ids
+from recloop.agents.audience.taste import Taste
+from recloop.arrays import Array, Floats, Ids, first_ids
 from recloop.eligibility import Eligibility
 from recloop.events import Events
 from recloop.luck import Luck
 
-_PANEL_CELLS = 3_000_000
-_FEWEST_PANELLISTS = 300
+_USERS, _ITEMS = 1000, 2000
 _LENIENCY = 0.5  # a long history is put down half to liking more, and half to looking more
 
 
 class Panel:
-    """Tastes learnt from a log, and a sample of users few enough to hold against every item."""
+    """Finds the visibility under which, whatever the tastes, items get the shares of `weights`."""
 
     def __init__(
         self,
-        events: Events,
-        shape: tuple[int, int],
-        options: AudienceOptions,
+        taste: Taste,
+        weights: Floats,
+        eligibility: Eligibility,
+        activity: Array,
         pace: Array | None,
+        options: AudienceOptions,
         luck: Luck,
     ) -> None:
-        self._options = options
-        self.counts = np.bincount(events.items, minlength=shape[1])
-        self.eligibility = Eligibility.apart_from(events.matrix(shape))
-        self._taste = LatentTaste.fit(events, shape, luck.of("taste"))
-
-        busyness = np.log(np.maximum(np.bincount(events.users, minlength=shape[0]), 1))
-        self._leniency = (_LENIENCY * (busyness - busyness.mean())).astype(np.float32)
-        if pace is None:
-            pace = sigmoid(logit(options.like_rate) + self._leniency)
-
-        # A user is drawn in proportion to their pace, and speaks for those who were not.
-        size = max(_FEWEST_PANELLISTS, _PANEL_CELLS // shape[1])
-        chance = np.minimum(pace * (size / pace.sum()), 1) if size < shape[0] else 1.0 * (pace > 0)
-        self._users = first_ids(shape[0])[luck.of("panel").uniform(first_ids(shape[0])) < chance]
-        self._voice = np.zeros(shape[0])
-        self._voice[self._users] = 1 / chance[self._users]
-        self._activity = (self._voice * pace)[self._users].astype(np.float32)
-
-        self._affinity = self._taste.affinity_table(self._users, self.eligibility.live)
-        closed = np.zeros_like(self._affinity)
-        self.eligibility.strike_out(self._users, closed)
-        self._open = (closed == 0).astype(np.float32)
-
-    def settle(self, weights: Floats, strength: float) -> Preferences:
-        """Preferences of this strength, under which items get the shares that `weights` give."""
-        shares = (weights / weights.sum()).astype(np.float32)
-        # Engagement goes with liking squared, so half a log weight in appeal would explain it all.
-        appeal = self._options.appeal / 2 * (np.log(shares) - shares @ np.log(shares))
-        appeal += logit(self._options.like_rate)
-        preferences = Preferences(self._taste, strength, appeal, self._leniency, weights, 0.0)
-        wanted = shares * self._inflow(self._open, shares)
-        visibility = shares / sigmoid(appeal.copy()) ** 2
-        for step in range(3):
-            liking = self._open_liking(preferences)
-            browsed = liking @ visibility
-            liking *= liking
-            for _ in range(2):
-                inflow = self._inflow(liking, visibility)
-                visibility = np.where(inflow > 0, wanted / np.maximum(inflow, 1e-30), visibility)
-            if step < 2 and browsed.any():
-                some = browsed > 0
-                liked = np.average(
-                    (liking @ visibility)[some] / browsed[some],
-                    weights=self._voice[self._users][some],
-                )
-                appeal += logit(self._options.like_rate) - logit(np.clip(liked, 1e-3, 1 - 1e-3))
-        return replace(preferences, visibility=visibility.astype(np.float64))
-
-    def likelihood(self, preferences: Preferences, future: Events) -> float:
-        """The log-likelihood of the panel's part in `future`."""
-        future = future[self._voice[future.users] > 0]
-        rates = self._open_liking(preferences) ** 2 * preferences.visibility.astype(np.float32)
-        rows = np.searchsorted(self._users, future.users)
-        chances = rates[rows, future.items] / rates.sum(axis=1)[rows]
-        return float(self._voice[future.users] @ np.log(np.maximum(chances, 1e-30)))
-
-    def _open_liking(self, preferences: Preferences) -> Array:
-        liking = preferences.given(self._affinity, self._users[:, None])
-        liking *= self._open
-        return liking
-
-    def _inflow(self, table: Array, weights: Array) -> Array:
-        """Each item's events for a unit of weight, if users choose by `table` x `weights`."""
-        totals = table @ weights
-        return (
-            np.divide(self._activity, totals, out=np.zeros_like(totals), where=totals > 0) @ table
+        """`activity` is each user's events so far, and `pace` how much they are about to engage."""
+        self.eligibility, self._options = eligibility, options
+        self._shares = (weights / weights.sum()).astype(np.float32)
+        busyness, fame = np.log(np.maximum(activity, 1)), np.log(self._shares)
+        leniency = (_LENIENCY * (busyness - busyness.mean())).astype(np.float32)
+        # Engagement goes with liking squared, so half a log share in appeal would explain it all.
+        appeal = options.appeal / 2 * (fame - self._shares @ fame) + float(logit(options.like_rate))
+        power = 1 if options.choice == "rank" else 2
+        self._start = Preferences(
+            taste,
+            0.0,
+            appeal,
+            leniency,
+            self._shares,
+            self._shares,
+            power,
+            Fortune.none(len(weights)),
         )
+        if pace is None:
+            pace = sigmoid(logit(options.like_rate) + leniency) ** (power - 1)
+        self.pace = pace
+
+        self._users, self._voices = _sample(pace, _USERS, luck.of("users"))
+        self._items, multiples = _sample(self._shares, _ITEMS, luck.of("items"))
+        self._pace = self._voices * pace[self._users].astype(np.float32)
+        self._sampled_shares = multiples * self._shares[self._items]
+        self._affinity, self._open = self._tables(self._items)
+        self._plain_pull = self._pull(self._open @ self._sampled_shares)
+
+    def settle(self, strength: float) -> Preferences:
+        """Preferences of this strength, with the like rate and the shares that were asked for."""
+        preferences, pull, _ = self._balance(strength)
+        visibility = np.empty(len(self._shares))
+        for items in np.array_split(first_ids(len(visibility)), -(-len(visibility) // _ITEMS)):
+            visibility[items] = self._visibility(preferences, pull, items)[0]
+        return replace(preferences, visibility=visibility)
+
+    def own_part(self, future: Events, most: int) -> Events:
+        """Up to `most` of the events that are the panel's, evenly spaced."""
+        future = future[np.isin(future.users, self._users)]
+        return future[:: 1 + len(future) // most]
+
+    def likelihood(self, strength: float, future: Events) -> float:
+        """The log-likelihood, at this strength, of events that are the panel's."""
+        preferences, pull, totals = self._balance(strength)
+        items, columns = np.unique(future.items, return_inverse=True)
+        visibility, keenness = self._visibility(preferences, pull, items)
+        rows = np.searchsorted(self._users, future.users)
+        chances = keenness[rows, columns] * visibility[columns] / np.maximum(totals[rows], 1e-30)
+        return float(self._voices[rows] @ np.log(np.maximum(chances, 1e-30)))
+
+    def _balance(self, strength: float) -> tuple[Preferences, Array, Array]:
+        """Iterative proportional fitting. Returns each user's `_pull` and total rate as well."""
+        preferences = replace(self._start, strength=strength, appeal=self._start.appeal.copy())
+        wanted = self._sampled_shares * (self._plain_pull @ self._open)
+        pull = self._plain_pull
+        for step in range(3):
+            liking = preferences.given(self._affinity, self._users[:, None], self._items)
+            liking *= self._open
+            keenness = liking**preferences.power
+            for _ in range(2):
+                visibility = wanted / np.maximum(pull @ keenness, 1e-20)
+                totals = keenness @ visibility
+                pull = self._pull(totals)
+            browsed = liking @ visibility
+            if step < 2 and browsed.any():
+                liked = ((liking * liking) @ visibility)[browsed > 0] / browsed[browsed > 0]
+                rate = np.clip(np.average(liked, weights=self._voices[browsed > 0]), 1e-3, 1 - 1e-3)
+                preferences.appeal[:] += logit(self._options.like_rate) - logit(rate)
+        return preferences, pull, totals
+
+    def _visibility(self, preferences: Preferences, pull: Array, items: Ids) -> tuple[Array, Array]:
+        """The visibility of any items, and the panel's keenness on them."""
+        affinity, is_open = self._tables(items)
+        keenness = preferences.given(affinity, self._users[:, None], items) ** preferences.power
+        # An item that the whole panel has seen is judged as if they had not.
+        is_open[:, self._plain_pull @ is_open == 0] = 1
+        keenness *= is_open
+        wanted = self._shares[items] * (self._plain_pull @ is_open)
+        return wanted / np.maximum(pull @ keenness, 1e-20), keenness
+
+    def _tables(self, items: Ids) -> tuple[Array, Array]:
+        """The panel's affinity for these items, and 1 where they are eligible."""
+        affinity = self._start.taste.affinity_table(self._users, items)
+        return affinity, replace(self.eligibility, live=items).table(self._users)
+
+    def _pull(self, totals: Array) -> Array:
+        """The events that each user gives to a unit of rate, out of their total rate."""
+        return np.divide(self._pace, totals, out=np.zeros_like(totals), where=totals > 0)
+
+
+def _sample(weights: Array, size: int, luck: Luck) -> tuple[Ids, Array]:
+    """About `size` drawn by weight, and how many each stands for. The heaviest are always drawn."""
+    everyone = first_ids(len(weights))
+    chances = (
+        np.minimum(weights * (size / weights.sum()), 1)
+        if size < len(weights)
+        else 1.0 * (weights > 0)
+    )
+    drawn = everyone[luck.uniform(everyone) < chances]
+    return drawn, (1 / chances[drawn]).astype(np.float32)

@@ -1,10 +1,11 @@
 """The truth about a fitted audience."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recloop.agents.audience.taste import LatentTaste
+from recloop.agents.audience.fortune import Fortune
+from recloop.agents.audience.taste import Taste
 from recloop.arrays import Array, Floats, Ids, Singles
 
 
@@ -16,19 +17,34 @@ class Preferences:
     proportion to visibility x L^2. It is this product that is fitted to the log.
     """
 
-    taste: LatentTaste
+    taste: Taste
     strength: float
     appeal: Singles
     leniency: Singles
     visibility: Floats
-    fortune: float
-    """The standard deviation of log visibility from seed to seed: what the past cannot foretell."""
+    popularity: Floats
+    """The shares of engagement that visibility is balanced to give."""
+    power: int
+    """2, or 1 if users take what they look at whether they like it or not."""
+    fortune: Fortune
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         return self.given(self.taste.affinity(users, items), users, items).astype(np.float64)
 
     def liking_table(self, users: Ids, items: Ids) -> Array:
         return self.given(self.taste.affinity_table(users, items), users[:, None], items)
+
+    def for_items(self, models: Ids) -> "Preferences":
+        """For a catalogue whose item i is like this one's `models[i]`."""
+        taste = self.taste.for_items(models)
+        return replace(
+            self,
+            taste=taste,
+            appeal=self.appeal[models],
+            visibility=self.visibility[models],
+            popularity=self.popularity[models],
+            fortune=self.fortune[models],
+        )
 
     def given(self, affinity: Array, users: Array, items: Array | slice = slice(None)) -> Array:
         """The liking of pairs whose affinity is known."""

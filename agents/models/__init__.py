@@ -5,5 +5,6 @@ MODELS = {
     "popular": "popular:Popular",
     "als": "als:ALS",
     "bpr": "bpr:BPR",
+    "friends-of-friends": "friends:FriendsOfFriends",
     "oracle": "oracle:Oracle",
 }

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from recloop.agents.component import ModelOptions, RerankerOptions
 from recloop.agents.registry import BUILT_IN, NOUNS, find
+from recloop.options import Options
 from recloop.scenarios.schema.describe import as_toml, first_line, plain_options, tables
 from recloop.scenarios.schema.files import bundled, read_scenario
 from recloop.scenarios.schema.scenario import Scenario
@@ -36,6 +37,7 @@ def render() -> Group:
         *_section("Data", worlds + files),
         *_section("Models", _components("models", ModelOptions)),
         *_section("Re-rankers", _components("rerankers", RerankerOptions)),
+        *_section("Metrics to track", _components("metrics", Options)),
         *_section("Other keys of a scenario", keys),
     )
 

@@ -1,6 +1,6 @@
 """From an arm's name to its model and re-ranker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from recloop.agents.registry import BUILT_IN, NOUNS, find
@@ -49,10 +49,32 @@ def resolve_arms(scenario: Scenario) -> list[Arm]:
         for name in getattr(scenario, section):
             resolve_part(scenario, section, name)
     names = [name for name in dict.fromkeys(scenario.arms) if name != CONTROL]
-    arms = [*(_resolve_arm(scenario, name) for name in names), Arm(CONTROL)]
+    arms = [_resolve_arm(scenario, name) for name in names]
+    if scenario.decompose:
+        arms += [twin for arm in list(arms) if (twin := _frozen_twin(scenario, arm, arms))]
+    arms.append(Arm(CONTROL))
     if scenario.baseline not in (*names, CONTROL):
         raise InputError(f"baseline: {unknown('arm', scenario.baseline, [*names, CONTROL])}")
     return arms
+
+
+def resolve_tracked(scenario: Scenario) -> list[Part]:
+    return [resolve_part(scenario, "metrics", name) for name in dict.fromkeys(scenario.track)]
+
+
+def _frozen_twin(scenario: Scenario, arm: Arm, others: list[Arm]) -> Arm | None:
+    """The same arm, never retrained; None if there is one already."""
+    assert arm.model
+    options = arm.model.options.model_copy(update={"retrain_every": 0})
+    model = replace(arm.model, name=f"{arm.model.name}-frozen", options=options)
+    if any(
+        other.model and other.model.settings == model.settings and other.reranker == arm.reranker
+        for other in others
+    ):
+        return None
+    if model.name in scenario.models and resolve_part(scenario, "models", model.name) != model:
+        raise InputError(f"decompose needs the name {model.name} for a twin of {arm.model.name}")
+    return Arm("+".join(part.name for part in (model, arm.reranker) if part), model, arm.reranker)
 
 
 def _resolve_arm(scenario: Scenario, name: str) -> Arm:

@@ -1,5 +1,6 @@
 """Everything that a scenario can say."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -9,7 +10,9 @@ from recloop.data.options import DataOptions
 from recloop.options import Options
 from recloop.popularity import PopularityOptions
 from recloop.results.cells import CONTROL
+from recloop.scenarios.schema.validation import ValidationOptions
 from recloop.scenarios.worlds.options import WorldOptions
+from recloop.turnover import CatalogueOptions
 
 
 class Scenario(Options):
@@ -29,13 +32,33 @@ class Scenario(Options):
     groups: list[str] = Field(
         [], description='Attributes that split the metrics, such as "user.gender"'
     )
+    track: list[str] = Field([], description='Further metrics, such as "homogenisation"')
+    round: str | None = Field(
+        None, description='The length of a round, such as "7d": visits are then fitted to the times'
+    )
+    decompose: bool = Field(False, description="Give each retrained arm a frozen twin")
+    resample: int = Field(0, ge=0, description="Above 0, which random 80% of the users to keep")
     data: DataOptions = DataOptions()
     world: WorldOptions = WorldOptions()
     audience: AudienceOptions = AudienceOptions()
+    catalogue: CatalogueOptions = CatalogueOptions()
     popularity: PopularityOptions = PopularityOptions()
+    validation: ValidationOptions = ValidationOptions()
     models: dict[str, dict[str, Any]] = {}
     rerankers: dict[str, dict[str, Any]] = {}
+    metrics: dict[str, dict[str, Any]] = {}
     grid: dict[str, list[Any]] = {}
+
+    @property
+    def round_seconds(self) -> float | None:
+        return None if self.round is None else _seconds(self.round)
+
+    @field_validator("round")
+    @classmethod
+    def _is_a_length_of_time(cls, length: str | None) -> str | None:
+        if length is not None:
+            _seconds(length)
+        return length
 
     @field_validator("grid", mode="before")
     @classmethod
@@ -48,3 +71,12 @@ class Scenario(Options):
             inner = cls._with_dotted_keys(value) if isinstance(value, dict) else {"": value}
             flat |= {f"{key}.{rest}".rstrip("."): values for rest, values in inner.items()}
         return flat
+
+
+def _seconds(length: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*) ?(min|h|d|w)", length.strip())
+    if not match or float(match[1]) == 0:
+        raise ValueError(
+            'should be a length such as "7d", in min, h, d or w. Did you mean "rounds"?'
+        )
+    return float(match[1]) * {"min": 60, "h": 3600, "d": 86_400, "w": 604_800}[match[2]]

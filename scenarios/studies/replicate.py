@@ -3,26 +3,28 @@
 import time
 from collections.abc import Iterator
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from recloop.agents.audience.audience import FittedAudience
+from recloop.agents.audience.followers import Followers
+from recloop.contracts import Audience
 from recloop.log import Log
 from recloop.loop import Round, simulate
 from recloop.luck import Luck
 from recloop.metrics.meter import Meter
 from recloop.results.run import Run
-from recloop.scenarios.schema.arms import Arm
+from recloop.scenarios.schema.arms import Arm, resolve_tracked
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.platforms import build_platform
 from recloop.scenarios.studies.stage import Stage
+from recloop.threads import using_threads
 from recloop.world import World
 
 
-def replicate(stage: Stage, scenario: Scenario, arm: Arm, seed: int) -> Run:
+def replicate(stage: Stage, scenario: Scenario, arm: Arm, seed: int, threads: int = 1) -> Run:
     started = time.perf_counter()
-    # One thread, so that sums are added in the same order however many jobs there are.
-    with threadpool_limits(1):
+    # Libraries get one thread, so that they add in the same order however many there are.
+    with threadpool_limits(1), using_threads(threads):
         meter, rounds = start(stage, scenario, arm, seed)
         for done in rounds:
             meter.record(done)
@@ -31,11 +33,33 @@ def replicate(stage: Stage, scenario: Scenario, arm: Arm, seed: int) -> Run:
 
 def start(stage: Stage, scenario: Scenario, arm: Arm, seed: int) -> tuple[Meter, Iterator[Round]]:
     """The rounds, which run as they are asked for, and the meter to record them with."""
-    luck = Luck.of_seed(seed)
-    audience = FittedAudience(stage.preferences, stage.ratings, scenario.audience, luck)
-    log = Log(stage.data, scenario.popularity)
+    luck, catalogue = Luck.of_seed(seed), stage.listed.portrait.catalogue
+    audience = _audience(stage, scenario, luck)
+    repeats = scenario.audience.repeats and scenario.kind == "item-to-user"
+    world = World(catalogue, audience, luck, repeats)
+    log = Log(stage.data, scenario.popularity, catalogue.new)
     platform = build_platform(arm, scenario.k, log, audience, luck)
-    meter = Meter(stage.views, audience, scenario.rounds, np.ones(len(stage.data.items)))
-    return meter, simulate(
-        World(stage.data, audience, luck), platform, audience, log, scenario.rounds
+    tracked = {
+        part.name: part.build(luck.of(f"metric {part.name}")) for part in resolve_tracked(scenario)
+    }
+    for metric in tracked.values():
+        metric.fit(Log(catalogue.data, scenario.popularity))
+    reading_views = stage.read.views if stage.read else []
+    meter = Meter(stage.listed.views, reading_views, audience, scenario.rounds, tracked)
+    return meter, simulate(world, platform, audience, log, scenario.rounds)
+
+
+def _audience(stage: Stage, scenario: Scenario, luck: Luck) -> Audience:
+    options = scenario.audience
+    if scenario.kind == "item-to-user":
+        return FittedAudience(stage.listed.portrait, options, luck)
+    choosers = FittedAudience(
+        stage.listed.portrait, options.model_copy(update={"repeats": False}), luck
+    )
+    if stage.read is None:
+        return choosers
+    luck = luck.of("reading")
+    readers = FittedAudience(stage.read.portrait, options, luck)
+    return Followers(
+        choosers, readers, World(stage.read.portrait.catalogue, readers, luck, options.repeats)
     )

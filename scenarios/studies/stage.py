@@ -4,46 +4,78 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from recloop.agents.audience.fitting import fit_preferences
-from recloop.agents.audience.preferences import Preferences
-from recloop.agents.audience.ratings import Ratings
+from recloop.agents.audience.options import FITTED_WITH
+from recloop.agents.audience.portrait import Portrait
 from recloop.data.dataset import Dataset
 from recloop.data.facts import facts
 from recloop.luck import Luck
 from recloop.metrics.views import View, make_views
-from recloop.scenarios.schema.arms import Arm
+from recloop.scenarios.schema.arms import Arm, resolve_tracked
 from recloop.scenarios.schema.scenario import Scenario
+from recloop.scenarios.studies.advice import advice
+from recloop.scenarios.studies.setting import Setting
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One catalogue: how the users behave towards it, and how it is measured."""
+
+    portrait: Portrait
+    views: list[View]
 
 
 @dataclass(frozen=True)
 class Stage:
     data: Dataset
-    views: list[View]
-    preferences: Preferences
-    ratings: Ratings | None
+    """What the platform starts from. Its items are what is recommended."""
+    listed: Scene
+    read: Scene | None
+    """Where people are recommended, the items that following them brings."""
 
     @classmethod
     def prepare(cls, scenario: Scenario, data: Dataset) -> "Stage":
-        events = data.events
-        return cls(
-            data,
-            make_views(data, scenario.popularity, scenario.groups),
-            fit_preferences(events, data.shape, scenario.audience),
-            None if events.ratings is None else Ratings.fit(events, events.ratings, data.shape),
-        )
+        setting = Setting.of(scenario, data)
+        options, people, items = scenario.audience, setting.people, setting.items
+        scenes = []
+        if people:
+            once = options.model_copy(update={"repeats": False})
+            portrait = Portrait.fit(people, setting.routine_with(people), once, feeds=False)
+            groups = [key for key in scenario.groups if not key.startswith("item.")]
+            scenes.append(
+                Scene(portrait, make_views(people.data, scenario.popularity, groups, ["creator"]))
+            )
+        if items:
+            feeds = people is not None or items.data.follows is not None
+            levels = ["item"] if people or data.bare else ["item", "creator"]
+            views = make_views(items.data, scenario.popularity, scenario.groups, levels, items)
+            scenes.append(
+                Scene(Portrait.fit(items, setting.routine_with(items), options, feeds), views)
+            )
+        # Worked out here, these travel to each worker and are not worked out again.
+        _ = setting.training.checksum, setting.training.matrix(by_item=True)
+        return cls(setting.training, scenes[0], scenes[1] if len(scenes) > 1 else None)
 
 
 def stage_settings(scenario: Scenario) -> dict[str, Any]:
     """Scenarios that agree on these, and on their data, can share one `Stage`."""
-    settings = scenario.model_dump(include={"kind", "groups", "popularity"})
-    return settings | scenario.audience.model_dump(include={"like_rate", "appeal"})
+    keys = {"kind", "groups", "popularity", "catalogue", "round", "rounds", "resample"}
+    return scenario.model_dump(include=keys) | scenario.audience.model_dump(include=FITTED_WITH)
 
 
 def vet(scenario: Scenario, data: Dataset, arms: Sequence[Arm]) -> dict[str, Any]:
     """Refuse a scenario that does not suit its data, or return the facts for the manifest."""
+    setting = Setting.of(scenario, data)
     for key in scenario.groups:
-        data.attribute(key)
-    for arm in arms:
-        for part in arm.parts.values():
-            part.build(Luck.of_seed(0)).check(data)
-    return facts(data, scenario.popularity)
+        (setting.items or setting.listed).data.attribute(key)
+    for part in (
+        *resolve_tracked(scenario),
+        *(part for arm in arms for part in arm.parts.values()),
+    ):
+        part.build(Luck.of_seed(0)).check(setting.training)
+    found = facts(setting.start, scenario.popularity)
+    if setting.people:
+        follows = facts(setting.people.data, scenario.popularity)
+        found |= {"follows": follows["interactions"]} | {
+            key: follows[key] for key in ("split_half_gap", "seconds")
+        }
+    return found | {"checksum": data.checksum, "advice": advice(scenario, setting)}

@@ -8,6 +8,9 @@ from scipy.special import ndtri
 
 from recloop.arrays import Counts, Floats
 
+FIRST_DAY = 946_684_800
+"""When a generated log begins: 1 January 2000."""
+
 Made = TypeVar("Made")
 
 
@@ -38,7 +41,9 @@ def normal_quantiles(count: int, generator: np.random.Generator) -> Floats:
     return quantiles
 
 
-def share_out(total: int, weights: Floats) -> Counts:
-    """Whole numbers in proportion to `weights` that add up to `total`."""
+def share_out(total: int, weights: Floats, most: float = np.inf) -> Counts:
+    """Whole numbers that add up to `total`, in proportion to `weights` but not far over `most`."""
+    for _ in range(20):
+        weights = np.minimum(weights * (total / weights.sum()), most) + 1e-9
     edges = np.round(np.cumsum(weights) * (total / weights.sum())).astype(np.int64)
     return np.diff(edges, prepend=0)

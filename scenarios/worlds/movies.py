@@ -12,7 +12,7 @@ from recloop.data.movielens import AGE_GROUPS, GENRES
 from recloop.errors import InputError
 from recloop.luck import Luck, draw
 from recloop.metrics import gini
-from recloop.scenarios.worlds.calibration import normal_quantiles, share_out, tune
+from recloop.scenarios.worlds.calibration import FIRST_DAY, normal_quantiles, share_out, tune
 from recloop.scenarios.worlds.options import WorldOptions
 
 # MovieLens 100K's sizes and raw bias.
@@ -22,7 +22,6 @@ _FILM_GINI, _DIRECTOR_GINI = 0.629, 0.718
 _CIRCLES = 36
 _LOYALTY = 3.0  # as in MovieLens 100K, taste foretells held-out films twice as well as popularity
 _OCCUPATIONS = 21
-_FIRST_DAY = 946_684_800  # 1 January 2000
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ def movies(options: WorldOptions) -> dict[str, pd.DataFrame]:
         "user": viewers + 1,
         "item": films + 1,
         "rating": np.clip(np.round(opinion), 1, 5),
-        "time": _FIRST_DAY + generator.integers(0, _DAYS * 86_400, len(films)),
+        "time": FIRST_DAY + generator.integers(0, _DAYS * 86_400, len(films)),
     }
     numbers = np.arange(1, n_films + 1)
     directors = _directors(counts, tastes.main_genre, luck.of("directors").generator())
@@ -142,10 +141,7 @@ def _history_lengths(
     """Log-normal above a minimum. Nobody has seen more than about half of the films."""
     shortest = max(1, n_events // n_users // 5)
     weights = np.exp(1.05 * normal_quantiles(n_users, generator))
-    spare = n_events - shortest * n_users
-    for _ in range(10):
-        weights = np.minimum(weights * (spare / weights.sum()), n_films / 2 - shortest) + 1e-9
-    return shortest + share_out(spare, weights)
+    return shortest + share_out(n_events - shortest * n_users, weights, n_films / 2 - shortest)
 
 
 @compiled

@@ -1,6 +1,8 @@
 """One view's readings over a run."""
 
+from collections.abc import Mapping
 from math import ceil, nan
+from typing import Any
 
 import numpy as np
 
@@ -18,30 +20,37 @@ Readings = dict[str, dict[str, Reading]]
 class Ledger:
     """One view's readings in every round, and the counts that its outcome rests on."""
 
-    def __init__(self, view: View, rounds: int, present: Array) -> None:
-        self.view = view
+    def __init__(self, view: View, rounds: int, tracked: Mapping[str, Any]) -> None:
+        """`tracked` are further metrics of counts. They cannot be thinned, so skip `engagement`."""
+        self.view, self._tracked = view, tracked
         self._pooled_from = rounds - ceil(rounds / 4) + 1
         nothing = np.zeros(len(view.units))
-        catalogue = (view.start > 0) | (view.add_up(present) > 0)
-        self.spreads = {"total": Spread(nothing, nothing, catalogue, view.start)}
+        self.spreads = {"total": Spread(nothing, nothing, view.published, view.start)}
         """The last round's `exposure`, the last quarter's `engagement`, and the `total`."""
-        self.history: list[Readings] = [{"total": self.spreads["total"].read(view.standing)}]
+        self.history: list[Readings] = [{"total": self._read("total")}]
 
-    def record(self, exposure: Spread | None, engagement: Spread, others: dict[str, float]) -> None:
-        standing = self.view.standing
+    def record(
+        self,
+        engagement: Spread,
+        exposure: Spread | None = None,
+        of_lists: Mapping[str, float] | None = None,
+        of_users: Mapping[str, float] | None = None,
+    ) -> None:
         readings: Readings = {}
         if exposure is not None:
             self.spreads["exposure"] = exposure
-            listed = readings["exposure"] = exposure.read(standing, of_lists=True)
-            for name, value in others.items():
+            listed = readings["exposure"] = self._read("exposure")
+            for name, value in (of_lists or {}).items():
                 listed[name] = listed.get(name, Reading(nan))._replace(value=value)
         pooling = len(self.history) > self._pooled_from
         self.spreads["engagement"] = (
             self.spreads["engagement"] + engagement if pooling else engagement
         )
         self.spreads["total"] += engagement
-        readings["engagement"] = engagement.read(standing)
-        readings["total"] = self.spreads["total"].read(standing)
+        readings["engagement"] = engagement.read(self.view.standing)
+        readings["total"] = self._read("total") | {
+            name: Reading(value) for name, value in (of_users or {}).items()
+        }
         self.history.append(readings)
 
     def outcome(self) -> Readings:
@@ -60,6 +69,11 @@ class Ledger:
             }
             outcome["exposure"] = outcome["exposure"] | means
         return outcome
+
+    def _read(self, basis: str) -> dict[str, Reading]:
+        spread = self.spreads[basis]
+        further = {name: spread.sample(metric) for name, metric in self._tracked.items()}
+        return spread.read(self.view.standing, of_lists=basis == "exposure") | further
 
 
 def mean_or_nan(values: Array) -> float:

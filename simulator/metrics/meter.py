@@ -1,12 +1,13 @@
 """Measuring a run, round by round."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from recloop.arrays import NONE, Array, Floats
-from recloop.contracts import Truth
+from recloop.contracts import Truth, Visit
 from recloop.eligibility import Eligibility
 from recloop.events import Events
 from recloop.loop import Round
@@ -19,8 +20,22 @@ from recloop.metrics.views import View
 class Meter:
     """Turns each round into readings for every view."""
 
-    def __init__(self, views: Sequence[View], truth: Truth, rounds: int, present: Array) -> None:
-        self.ledgers = [Ledger(view, rounds, present) for view in views]
+    def __init__(
+        self,
+        views: Sequence[View],
+        reading_views: Sequence[View],
+        truth: Truth,
+        rounds: int,
+        tracked: Mapping[str, Any],
+    ) -> None:
+        """`reading_views` count the items that follows bring, and `tracked` are further metrics."""
+        of_counts = {
+            name: metric for name, metric in tracked.items() if hasattr(metric, "of_counts")
+        }
+        self._of_users = {name: metric for name, metric in tracked.items() if name not in of_counts}
+        self._listed = [Ledger(view, rounds, of_counts) for view in views]
+        self._read = [Ledger(view, rounds, of_counts) for view in reading_views]
+        self.ledgers = self._listed + self._read
         self._truth = truth
         self._lists = 0
         self._remarks: Counter[str] = Counter()
@@ -38,28 +53,51 @@ class Meter:
         self._remarks["were short, because the catalogue ran out"] += int((~filled[:, -1]).sum())
         liking = self._truth.liking(slots.users, slots.items)
         followed, taken = (feedback.followed[:, None] & filled)[filled], feedback.taken[filled]
+        of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
 
-        shared: dict[str, tuple[list[Floats], Floats, float]] = {}
-        live = done.visit.eligibility.columns != NONE
-        for ledger in self.ledgers:
-            view = ledger.view
-            # Views of the same users share one pass over the log.
-            who = "all" if view.members is None else view.group
-            if who not in shared:
-                shared[who] = expect(
-                    view, done.visit.users, done.visit.eligibility, slots, feedback.engaged
-                )
-            counts, rates, used_up = shared[who]
-            exposure, engagement = (
-                Spread.of(view, counts[basis], rates[:, basis], live) for basis in (0, 1)
-            )
-            counted = view.includes(slots)
-            others = list_metrics(slots[counted], view) | {
+        for ledger, spreads, used_up in _spreads(self._listed, done.visit, slots, feedback.engaged):
+            counted = ledger.view.includes(slots)
+            of_lists = list_metrics(slots[counted], ledger.view) | {
                 "utility": mean_or_nan(liking[counted]),
                 "engagement_rate": mean_or_nan(taken[counted & followed]),
                 "used_up": used_up,
             }
-            ledger.record(exposure, engagement, others)
+            ledger.record(spreads[1], spreads[0], of_lists, self._means(of_users, ledger.view))
+        if reading := feedback.reading:
+            for ledger, spreads, _ in _spreads(self._read, reading.visit, reading.engaged):
+                ledger.record(spreads[0])
+
+    def _means(self, of_users: Mapping[str, Floats], view: View) -> dict[str, float]:
+        """A user's value has no level and no item group, so it stands once for each user group."""
+        if view.level != self._listed[0].view.level or (
+            view.members is None and view.group != "all"
+        ):
+            return {}
+        members = True if view.members is None else view.members
+        return {
+            name: mean_or_nan(values[members & ~np.isnan(values)])
+            for name, values in of_users.items()
+        }
+
+
+def _spreads(
+    ledgers: Sequence[Ledger], visit: Visit, *batches: Events
+) -> Iterator[tuple[Ledger, list[Spread], float]]:
+    """For each ledger, how each batch is spread, and how far the catalogue is used up."""
+    shared: dict[str, tuple[list[Floats], Floats, float]] = {}
+    live = visit.eligibility.columns != NONE
+    for ledger in ledgers:
+        view = ledger.view
+        # Views of the same users share one pass over the log.
+        who = "all" if view.members is None else view.group
+        if who not in shared:
+            shared[who] = expect(view, visit.users, visit.eligibility, *batches)
+        counts, rates, used_up = shared[who]
+        yield (
+            ledger,
+            [Spread.of(view, *pair, live) for pair in zip(counts, rates.T, strict=True)],
+            used_up,
+        )
 
 
 def expect(

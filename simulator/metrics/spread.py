@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import nan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from recloop.arrays import Floats, Ids, Mask
 from recloop.metrics.definitions import COUNT_METRICS, Standing
 from recloop.metrics.tally import Tally
 from recloop.metrics.views import View
+
+_DRAWS = 8
 
 
 class Reading(NamedTuple):
@@ -72,3 +74,19 @@ class Spread:
                     metric.measure(real, standing), expected, margin, metric.direction
                 )
         return readings
+
+    def sample(self, metric: Any) -> Reading:
+        """A user's own metric of counts. Its raw value is the mean of several draws."""
+        units = self.catalogue
+        new, rates = self.counts[units], self.rates[units]
+        start = np.zeros(len(units)) if self.start is None else self.start[units]
+        if not (start + new).any():
+            return Reading(nan)
+        value = raw = float(metric.of_counts(start + new))
+        if np.isnan(rates).any():
+            raw = nan
+        elif new.any():
+            draws = np.random.default_rng(0).multinomial(new.sum(), rates / rates.sum(), _DRAWS)
+            raw = float(np.mean([metric.of_counts(start + drawn) for drawn in draws]))
+        margin = metric.margin * new.sum() / (start + new).sum()
+        return Reading(value, raw, margin, metric.direction)

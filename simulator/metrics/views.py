@@ -1,16 +1,17 @@
 """The ways of counting events: by item or by creator, for everyone or for one group."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from recloop.arrays import NONE, Array, Floats, Ids, Mask, first_ids
+from recloop.catalogue import Catalogue
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.events import Events
 from recloop.metrics.definitions import Standing
-from recloop.popularity import HEAD, PopularityOptions, band_weights, profiles
+from recloop.popularity import HEAD, TAIL, PopularityOptions, band_weights, profiles
 
 MOST_GROUPS = 100
 
@@ -30,6 +31,8 @@ class View:
     """Each item's unit, or `NONE` if the item does not count."""
     units: Ids
     """Each unit's position in the table of items or creators."""
+    published: Mask
+    """The units that are in the catalogue at the start."""
     weights: Floats
     """Each item's popularity, by which `raw` shares out new events."""
     start: Floats
@@ -55,18 +58,33 @@ class View:
 
 
 def make_views(
-    data: Dataset, popularity: PopularityOptions, groups: Sequence[str] = ()
+    data: Dataset,
+    popularity: PopularityOptions,
+    groups: Sequence[str] = (),
+    levels: Sequence[str] = ("item", "creator"),
+    catalogue: Catalogue | None = None,
 ) -> list[View]:
-    """A view of everything and one of each group, at the levels that the data has."""
-    levels = {"item": first_ids(len(data.items))}
-    if len(data.creators):
-        levels["creator"] = data.creator_of
+    """A view of everything and one of each group, at those of the levels that the data has."""
+    owners = {"item": first_ids(len(data.items)), "creator": data.creator_of}
+    catalogue = catalogue or Catalogue.fixed(data)
     return [
-        _make_view(data, popularity, level, group, members, np.where(items, owner, NONE))
-        for level, owner in levels.items()
+        _make_view(
+            catalogue, popularity, level, group, members, np.where(items, owners[level], NONE)
+        )
+        for level in levels
         for group, members, items in _groups(data, groups)
-        if (items & (owner != NONE)).any()
+        if (items & (owners[level] != NONE)).any()
     ]
+
+
+def with_taste_groups(data: Dataset, popularity: PopularityOptions) -> Dataset:
+    """With `user.taste`: a third each of niche, diverse and blockbuster users, by head share."""
+    if "taste" in data.users:
+        return data
+    thirds = make_views(data, popularity, levels=["item"])[0].thirds
+    return replace(
+        data, users=data.users.assign(taste=np.array(["niche", "diverse", "blockbuster"])[thirds])
+    )
 
 
 def _groups(data: Dataset, keys: Sequence[str]) -> Iterator[tuple[str, Mask | None, Mask]]:
@@ -85,46 +103,64 @@ def _groups(data: Dataset, keys: Sequence[str]) -> Iterator[tuple[str, Mask | No
 
 
 def _make_view(
-    data: Dataset,
+    catalogue: Catalogue,
     popularity: PopularityOptions,
     level: str,
     group: str,
     members: Mask | None,
     owner: Array,
 ) -> View:
-    units = np.unique(owner[owner != NONE]).astype(np.int32)
-    unit_of = np.where(owner != NONE, np.searchsorted(units, owner), NONE).astype(np.int32)
-    events, n_users = data.events, len(data.users)
-    counts = data.item_counts
-    bands = popularity.split(_add_up(unit_of, counts, len(units)))
+    data = catalogue.data
+    units, unit_of = _number(owner)
+    standing = _standing(data, popularity, unit_of, len(units))
+    new = catalogue.new[units] if level == "item" else np.zeros(len(units), bool)
+    if new.any():
+        # A new item has no past, so it stands where its creator does.
+        creators, creator_of = _number(np.where(owner != NONE, data.creator_of, NONE))
+        theirs = _standing(data, popularity, creator_of, len(creators))
+        standing.bands[new] = np.append(theirs.bands, TAIL)[creator_of[units[new]]]
+        standing.reach[new] = np.append(theirs.reach, 0)[creator_of[units[new]]]
+
+    events, n_users, counts = data.events, len(data.users), data.item_counts
+    users = first_ids(n_users)
     if members is not None:
+        users = users[members]
         counts = np.bincount(events.items[members[events.users]], minlength=len(counts))
-
-    counted = first_ids(len(unit_of))[unit_of != NONE]
-    had = data.matrix() @ Events(counted, unit_of[counted]).matrix((len(unit_of), len(units)))
-    reach = np.bincount(had.indices, minlength=len(units)) / n_users
-
     shares = profiles(
-        band_weights(events, data.weights(events), _of_items(bands, unit_of), n_users)
+        band_weights(events, data.weights(events), _of_items(standing.bands, unit_of), n_users)
     )
-    users = first_ids(n_users) if members is None else np.flatnonzero(members)
     thirds = np.zeros(n_users, np.int32)
-    thirds[users[np.argsort(shares[users, HEAD], kind="stable")]] = (
-        np.arange(len(users)) * 3 // len(users)
-    )
-    start = _add_up(unit_of, counts, len(units))
+    by_head_share = users[np.argsort(shares[users, HEAD], kind="stable")]
+    thirds[by_head_share] = np.arange(len(users)) * 3 // len(users)
+
+    published = data.item_counts > 0
+    published[catalogue.live(0)] = True
     return View(
-        level,
-        group,
-        members,
-        unit_of,
-        units,
-        counts * 1.0,
-        start,
-        Standing(bands, reach),
-        shares,
-        thirds,
+        level=level,
+        group=group,
+        members=members,
+        unit_of=unit_of,
+        units=units,
+        published=_add_up(unit_of, published, len(units)) > 0,
+        weights=counts[catalogue.models] * 1.0,
+        start=_add_up(unit_of, counts, len(units)),
+        standing=standing,
+        profiles=shares,
+        thirds=thirds,
     )
+
+
+def _number(owner: Array) -> tuple[Ids, Ids]:
+    """The distinct owners, and each item's place among them."""
+    units = np.unique(owner[owner != NONE]).astype(np.int32)
+    return units, np.where(owner != NONE, np.searchsorted(units, owner), NONE).astype(np.int32)
+
+
+def _standing(data: Dataset, popularity: PopularityOptions, unit_of: Ids, size: int) -> Standing:
+    counted = first_ids(len(unit_of))[unit_of != NONE]
+    had = data.matrix() @ Events(counted, unit_of[counted]).matrix((len(unit_of), size))
+    reach = np.bincount(had.indices, minlength=size) / len(data.users)
+    return Standing(popularity.split(_add_up(unit_of, data.item_counts, size)), reach)
 
 
 def _add_up(unit_of: Ids, values: Array, size: int) -> Floats:

@@ -1,0 +1,58 @@
+"""How a user goes through a page of items: what they look at, and what they take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recloop.agents.audience.options import AudienceOptions
+from recloop.arrays import Floats, Mask, first_ids
+from recloop.lists import Lists
+from recloop.luck import Luck
+
+
+def attention(k: int, options: AudienceOptions) -> Floats:
+    """The chance that each rank is looked at."""
+    if options.choice == "rank":
+        weights = np.exp(-options.rank_decay * np.arange(k))
+        return weights / weights.sum()
+    return np.log2(2 + np.arange(k)) ** -options.position_bias
+
+
+def look(pages: Lists, care: Floats, options: AudienceOptions, luck: Luck) -> Mask:
+    """Which slots are looked at. `care` scales each user's attention."""
+    k = pages.items.shape[1]
+    chances = attention(k, options) * care[:, None]
+    if options.choice != "rank":
+        return pages.filled & (luck.of("look").table(pages.users, first_ids(k)) < chances)
+    point, reached = luck.of("look").uniform(pages.users)[:, None], np.cumsum(chances, axis=1)
+    return pages.filled & (np.diff(point < reached, axis=1, prepend=False))
+
+
+@dataclass(frozen=True)
+class Opinions:
+    """For each item looked at: the chance of liking it, and the pair's private draw on 0..1."""
+
+    liking: Floats
+    private: Floats
+
+    @property
+    def liked(self) -> Mask:
+        return self.private < self.liking
+
+
+def take(
+    pages: Lists, looked: Mask, opinions: Opinions, options: AudienceOptions, luck: Luck
+) -> Mask:
+    """Which of the slots that were looked at bring an engagement."""
+    if options.choice == "rank":
+        return looked
+    taken = np.zeros_like(looked)
+    if options.choice == "clicks":
+        taken[looked] = opinions.liked
+        return taken
+    # A race in which each item runs at its odds of being liked, and taking nothing runs at 1.
+    times = np.full(looked.shape, np.inf)
+    times[looked] = -np.log1p(-opinions.private) * (1 - opinions.liking) / opinions.liking
+    nothing = -np.log1p(-luck.of("nothing").uniform(pages.users))
+    taken[np.arange(len(times)), times.argmin(axis=1)] = times.min(axis=1) < nothing
+    return taken

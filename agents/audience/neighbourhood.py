@@ -1,0 +1,92 @@
+"""Neighbourhood tastes: a user likes what is close to the items in their history."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from recloop.arrays import Array, Floats, Ids, Singles, first_ids
+from recloop.compiled import compiled
+from recloop.eligibility import Eligibility
+from recloop.events import Events
+from recloop.luck import Luck
+from recloop.ranking import top_candidates
+
+_NEIGHBOURS = 30
+_SHRINKAGE = 5  # an overlap between two rare items is mostly chance
+
+
+@dataclass(frozen=True)
+class NeighbourhoodTaste:
+    """Affinity is the square root of an item's mean closeness to the items in a history."""
+
+    histories: sparse.csr_matrix
+    """Users x items, each row adding up to 1."""
+    closeness: sparse.csr_matrix
+    """For each item, its cosine with each of its nearest."""
+    models: Ids
+    """For each item of the catalogue, its place in those matrices."""
+
+    @classmethod
+    def fit(cls, events: Events, shape: tuple[int, int], luck: Luck) -> Self:
+        by_user = events.matrix(shape)
+        by_item, everything = by_user.T.tocsr(), first_ids(shape[1])
+        scale = (np.diff(by_item.indptr) + _SHRINKAGE).astype(np.float32) ** -0.5
+
+        def cosines(items: Ids, _: Ids) -> Array:
+            return (by_item[items] @ by_user).toarray() * scale * scale[items, None]
+
+        others = Eligibility.apart_from(sparse.identity(shape[1], format="csr"))
+        active = everything[np.diff(by_item.indptr) > 0]
+        nearest = top_candidates(cosines, active, others, _NEIGHBOURS, luck)
+        close = nearest.scores > 0
+        links = Events(np.repeat(active, close.sum(axis=1)), nearest.items[close])
+        shares = (1 / np.bincount(events.users)[events.users]).astype(np.float32)
+        return cls(
+            events.matrix(shape, shares),
+            links.matrix((shape[1], shape[1]), nearest.scores[close]),
+            everything,
+        )
+
+    def affinity(self, users: Ids, items: Ids) -> Array:
+        mine, near = self.histories, self.closeness
+        arrays = (mine.indptr, mine.indices, mine.data), (near.indptr, near.indices, near.data)
+        return np.sqrt(_closeness(*arrays, users, self.models[items]))
+
+    def affinity_table(self, users: Ids, items: Ids) -> Array:
+        return np.sqrt((self.histories[users] @ self.closeness)[:, self.models[items]].toarray())
+
+    def for_items(self, models: Ids) -> Self:
+        return replace(self, models=self.models[models])
+
+    def drawn_towards(self, engaged: Events, rate: float) -> Self:
+        counts = np.bincount(engaged.users, minlength=self.histories.shape[0])
+        kept: Floats = (1 - rate) ** counts
+        weights = (1 - kept[engaged.users]) / counts[engaged.users]
+        faded = sparse.diags(kept) @ self.histories
+        histories = Events(engaged.users, self.models[engaged.items]).added_to(faded, weights)
+        return replace(self, histories=histories.astype(np.float32))
+
+
+Sparse = tuple[Ids, Ids, Singles]
+
+
+@compiled
+def _closeness(histories: Sparse, closeness: Sparse, users: Ids, items: Ids) -> Singles:
+    """Pairs come grouped by user, so a user's whole row is worked out once and then read."""
+    starts, owned, shares = histories
+    link_starts, neighbours, cosines = closeness
+    row, owner = np.zeros(len(link_starts), np.float32), np.full(len(link_starts), -1)
+    found, first = np.zeros(len(users), np.float32), -1
+    for pair, user in enumerate(users):
+        if pair == 0 or user != users[pair - 1]:
+            first = pair
+            for entry in range(starts[user], starts[user + 1]):
+                for link in range(link_starts[owned[entry]], link_starts[owned[entry] + 1]):
+                    item = neighbours[link]
+                    row[item] = row[item] * (owner[item] == first) + shares[entry] * cosines[link]
+                    owner[item] = first
+        if owner[items[pair]] == first:
+            found[pair] = row[items[pair]]
+    return found

@@ -1,0 +1,78 @@
+"""People as the thing recommended: the same log, with creators in the place of items."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from recloop.arrays import NONE, first_ids
+from recloop.data.assembly import most_common
+from recloop.data.dataset import Dataset
+from recloop.errors import InputError
+from recloop.events import Events
+
+_MOST_VALUES = 1000
+
+
+def by_creator(data: Dataset, events: Events) -> Events:
+    """Events with each item replaced by its creator, less those that have none."""
+    creators = data.creator_of[events.items]
+    return replace(events, items=creators)[creators != NONE]
+
+
+def starting_follows(data: Dataset) -> Events:
+    """The distinct pairs of a user and a creator. With no follow table, any engagement counts."""
+    if data.follows is not None and not data.follows_in_part:
+        return data.follows
+    engaged = replace(by_creator(data, data.events), types=None)
+    return (engaged if data.follows is None else Events.join([data.follows, engaged])).distinct()
+
+
+def follow_log(data: Dataset) -> Dataset:
+    """The follows so far, as a data set whose items are all people, or all creators."""
+    if len(data.creators) == 0:
+        raise InputError("recommending people needs each item's creator: set data.creators")
+    people = data.creators
+    if not data.bare:
+        # A creator is described by their typical item, such as a director by their usual genres.
+        owners = pd.Series(data.creator_of)
+        for column in data.items.columns.difference(people.columns):
+            if data.items[column].nunique() <= min(_MOST_VALUES, len(data.items) // 3):
+                typical = most_common(owners, data.items[column]).reindex(range(len(people)))
+                people = people.assign(**{column: typical.array})
+    follows = starting_follows(data)
+    return replace(
+        data,
+        events=follows,
+        items=people,
+        creators=people,
+        creator_of=first_ids(len(people)),
+        engagement_types=(),
+        ignored=None,
+        follows=follows,
+        follows_in_part=False,
+    )
+
+
+def training_log(data: Dataset, follows: Dataset) -> Dataset:
+    """What a recommender of people learns from: follows, and engagement with people's items."""
+    if data.bare:
+        return replace(follows, events=replace(data.events, types=None))
+    listed = follows.events if data.follows is not None else follows.events[:0]
+    ignored = None if data.ignored is None else by_creator(data, data.ignored)
+    events = lessons(data, listed, data.events)
+    return replace(
+        follows,
+        events=events,
+        engagement_types=(*data.engagement_types, "follow") if data.engagement_types else (),
+        ignored=None if ignored is None else ignored[~np.isin(ignored.pairs(), events.pairs())],
+    )
+
+
+def lessons(data: Dataset, follows: Events, engaged: Events) -> Events:
+    """Follows and engagements with items, as one batch of events on people."""
+    if engaged.types is not None:
+        follows = replace(
+            follows, types=np.full(len(follows), 1 << len(data.engagement_types), np.uint32)
+        )
+    return Events.join([follows, by_creator(data, engaged)])

@@ -1,0 +1,64 @@
+"""A validation, in words and as a figure."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Group
+from rich.text import Text
+
+from recloop.report.sentences import describe_data, number
+from recloop.report.terminal import text_table
+from recloop.results.validation import Validation
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CLOSE = 0.03
+
+
+def finding(validation: Validation) -> str:
+    rows = validation.table[
+        validation.table["level"] == validation.table["level"].iloc[0]
+    ].set_index("metric")
+    gini, likelihood = rows.loc["gini"], rows.loc["log_likelihood"]
+    miss, gain = gini["simulated"] - gini["real"], likelihood["simulated"] - likelihood["raw"]
+    verdict = "is close to" if abs(miss) <= _CLOSE else "misses"
+    return (
+        f"The simulated Gini {verdict} the real one ({miss:+.3f}); assuming that popularity stays "
+        f"as it was is off by {number(gini['raw'] - gini['real'], '+.3f')}. The audience foretells "
+        f"who takes which item {'better' if gain > 0 else 'no better'} than popularity alone "
+        f"({gain:+.3f} nats an event)."
+    )
+
+
+def text_rows(validation: Validation) -> tuple[list[str], list[list[str]]]:
+    rows = [
+        [level, metric, *map(number, values)]
+        for level, metric, *values in validation.table.to_numpy()
+    ]
+    return list(validation.table), rows
+
+
+def render(validation: Validation) -> Group:
+    return Group(
+        Text(describe_data(validation.data) + "\n", "bold"),
+        text_table(*text_rows(validation), labels=2),
+        Text("lorenz_N is the share of events on the least popular N% of the catalogue.\n", "dim"),
+        Text(finding(validation)),
+        Text("\n" + "\n".join(validation.notes), "dim"),
+    )
+
+
+def lorenz_figure(validation: Validation) -> "Figure":
+    from recloop.report.lorenz import SHARES, label_lorenz
+    from recloop.report.style import RAW, data_label, panels
+
+    title = f"{data_label(validation.data)}: held-out events, real and simulated"
+    with panels(len(validation.lorenz), title) as (figure, axes):
+        for panel, (level, curves) in zip(axes, validation.lorenz.items(), strict=True):
+            panel.plot(SHARES, curves["real"], gid="real", color="#000000")
+            panel.plot(
+                SHARES, curves["simulated"], gid="simulated", color="#D55E00", linestyle="--"
+            )
+            panel.plot(SHARES, curves["raw"], gid="raw", **RAW)
+            label_lorenz(panel, level)
+    return figure
