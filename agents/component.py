@@ -1,18 +1,46 @@
 """What models and re-rankers have in common."""
 
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from recloop.data.dataset import Dataset
+from recloop.errors import InputError
 from recloop.luck import Luck
 from recloop.options import Options
+
+
+def retrieval_size(pairs: float) -> Any:
+    return Field(pairs, ge=0, description="Visitors x items above which retrieval may be used")
+
+
+def warm_start_option() -> Any:
+    return Field(True, description="Retrain from the last fit, not from scratch")
 
 
 class ModelOptions(Options):
     retrain_every: int = Field(1, ge=0, description="Rounds between retrainings; 0 for never")
     start: int = Field(0, ge=0, description="Which random start to take, within a seed")
     explore: int = Field(0, ge=0, description="Slots at the end of each list that go to chance")
+    retrieve_above: float = retrieval_size(2e9)
+
+
+class PresetOptions(ModelOptions):
+    """The options of a model that Elahi et al. (2021) used."""
+
+    PAPER: ClassVar[Mapping[str, Any]] = {}
+
+    preset: Literal["loop", "elahi-2021"] = Field(
+        "loop", description="Where the options that are not set come from"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, settings: Any) -> Any:
+        chosen = isinstance(settings, Mapping) and settings.get("preset") == "elahi-2021"
+        return {**cls.PAPER, **settings} if chosen else settings
 
 
 class RerankerOptions(Options):
@@ -34,3 +62,9 @@ class Component:
 
     def check(self, data: Dataset) -> None:
         """Raise `InputError`, before any work is done, if the options do not suit the data."""
+
+
+def require(module: str, what: str, package: str) -> None:
+    """Refuse to go on without an optional library."""
+    if find_spec(module) is None:
+        raise InputError(f'{what} needs {module}. Install it with: pip install "{package}"')

@@ -5,5 +5,12 @@ MODELS = {
     "popular": "popular:Popular",
     "als": "als:ALS",
     "bpr": "bpr:BPR",
+    "personal-average": "personal_average:PersonalAverage",
+    "knn": "knn:NearestNeighbours",
+    "xgboost": "boosting:XGBoost",
+    "mlp": "mlp:MLP",
+    "svdpp": "svdpp:SVDPlusPlus",
+    "deepfm": "deepfm:DeepFM",
+    "sklearn": "estimator:Estimator",
     "oracle": "oracle:Oracle",
 }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recloop.agents.component import Component
-from recloop.arrays import Array, Ids, Singles, first_ids
+from recloop.arrays import Array, Ids, Mask, Singles, first_ids
 from recloop.log import Log
 
 
@@ -17,9 +17,12 @@ class FactorModel(Component):
         """Set the factors: from where they stand if `warm`, and otherwise from the random start."""
         raise NotImplementedError
 
+    def without_history(self, log: Log) -> Mask:
+        return log.user_counts == 0
+
     def fit(self, log: Log) -> None:
         self.learn(log, warm=self.options.warm_start and hasattr(self, "user_factors"))
-        self._unknown = log.user_counts == 0
+        self._unknown = self.without_history(log)
         self._counts = log.item_counts
         self._gathered = first_ids(0), self.item_factors[:0].T
 

@@ -1,0 +1,6 @@
+"""What a feature model is told about a user and an item. Each set of features is one file."""
+
+FEATURE_SETS = {
+    "attributes": "attributes:Attributes",
+    "history": "history:History",
+}

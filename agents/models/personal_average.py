@@ -1,0 +1,26 @@
+"""The baseline that knows the user and nothing of the item."""
+
+import numpy as np
+
+from recloop.agents.component import Component, ModelOptions
+from recloop.arrays import Array, Ids, Singles
+from recloop.log import Log
+
+
+class PersonalAverage(Component):
+    """Each user's own engagement rate. All items tie, so its lists are left to chance."""
+
+    Options = ModelOptions
+
+    def fit(self, log: Log) -> None:
+        engaged = log.user_counts
+        shown = engaged + sum(np.bincount(new.users, minlength=len(engaged)) for new in log.ignored)
+        everyone = engaged.sum() / max(shown.sum(), 1)
+        rates = np.where(shown > 0, engaged / np.maximum(shown, 1), everyone)
+        self._rates = rates.astype(np.float32)
+
+    def predict(self, users: Ids, items: Ids) -> Singles:
+        return self._rates[users]
+
+    def score(self, users: Ids, items: Ids) -> Array:
+        return np.repeat(self._rates[users, None], len(items), axis=1)
