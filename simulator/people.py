@@ -14,6 +14,11 @@ from recloop.events import Events
 _MOST_VALUES = 1000
 
 
+def lists_people(data: Dataset) -> bool:
+    """Whether the data set's items are its creators."""
+    return data.items is data.creators
+
+
 def by_creator(data: Dataset, events: Events) -> Events:
     """Events with each item replaced by its creator, less those that have none."""
     creators = data.creator_of[events.items]

@@ -10,6 +10,7 @@ from recloop.eligibility import Eligibility
 from recloop.errors import InputError
 from recloop.lists import Candidates
 from recloop.luck import Luck, draw_bits
+from recloop.threads import in_pieces
 
 _BLOCK_CELLS = 200_000  # scores that stay in the CPU's cache between scoring and selection
 _FEWEST_ROWS = 32  # below this, reading the model's item table for each block costs more
@@ -21,23 +22,25 @@ def top_candidates(
 ) -> Candidates:
     """The `count` best eligible items of each user, best first, with ties broken by `luck`.
 
-    A score of minus infinity keeps an item off the list.
+    A score of minus infinity keeps an item off the list. If `score` is a method of an object
+    whose `thread_safe` is true, several blocks of users may be scored at once.
     """
     live = eligibility.live
     items = np.full((len(users), count), NONE, np.int32)
     best = np.zeros((len(users), count), np.float32)
     step = max(_FEWEST_ROWS, _BLOCK_CELLS // max(len(live), 1))
-    for start in range(0, len(users) if len(live) else 0, step):
-        rows = slice(start, start + step)
+
+    def rank(rows: slice) -> None:
         scores = np.require(score(users[rows], live), np.float32, ["C", "W", "O"])
-        if scores.shape != (len(users[rows]), len(live)):
-            raise InputError(
-                f"scores have the shape {scores.shape}, not users x items, "
-                f"{(len(users[rows]), len(live))}"
-            )
+        expected = len(users[rows]), len(live)
+        if scores.shape != expected:
+            raise InputError(f"scores have the shape {scores.shape}, not users x items, {expected}")
         eligibility.strike_out(users[rows], scores)
         if not _select(scores, users[rows], live, luck.key, items[rows], best[rows]):
             raise InputError("scores hold NaN or infinity")
+
+    together = getattr(getattr(score, "__self__", None), "thread_safe", False)
+    in_pieces(rank, len(users) if len(live) else 0, step, together)
     return Candidates(users, items, best)
 
 

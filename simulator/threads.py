@@ -20,9 +20,11 @@ def using_threads(count: int) -> Iterator[None]:
             pool.shutdown(cancel_futures=True)
 
 
-def in_pieces(work: Callable[[slice], object], length: int, step: int) -> None:
+def in_pieces(
+    work: Callable[[slice], object], length: int, step: int, together: bool = True
+) -> None:
     """Call `work` on each slice of `step` rows, out of `length`, and wait for all."""
     pieces = [slice(start, min(start + step, length)) for start in range(0, length, step)]
-    pool = _POOL.get() if len(pieces) > 1 else None
+    pool = _POOL.get() if together and len(pieces) > 1 else None
     for _ in pool.map(work, pieces) if pool else map(work, pieces):
         pass

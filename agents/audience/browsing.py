@@ -8,10 +8,11 @@ from recloop.contracts import Truth, Visit
 from recloop.lists import Lists
 from recloop.luck import draw
 from recloop.ranking import top_candidates
+from recloop.threads import in_pieces
 
 _PASSES = 12
 _PROPOSALS_A_SLOT = 3
-_USERS_AT_ONCE = 4096
+_USERS_AT_ONCE = 2048
 
 
 def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
@@ -25,8 +26,9 @@ def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
         return Lists(visit.users, items)
     cumulative = np.cumsum(visibility[live]) / visibility[live].sum()
     guide = np.searchsorted(cumulative, np.arange(4 * len(live)) / (4 * len(live)))
-    for start in range(0, len(items), _USERS_AT_ONCE):
-        rows = np.arange(start, min(start + _USERS_AT_ONCE, len(items)))
+
+    def fill(piece: slice) -> None:
+        rows = np.arange(piece.start, piece.stop)
         for number in range(_PASSES):
             luck, users = visit.luck.of(f"browse {number}"), visit.users[rows]
             proposed, bars = _propose(
@@ -38,8 +40,10 @@ def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
             _fill(items, rows, proposed, accepted)
             rows = rows[items[rows, -1] == NONE]
             if len(rows) == 0:
-                break
+                return
         items[rows] = _draw_exactly(visit, visit.users[rows], k, visibility, truth)
+
+    in_pieces(fill, len(items), _USERS_AT_ONCE)
     return Lists(visit.users, items)
 
 

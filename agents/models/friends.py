@@ -7,6 +7,7 @@ from recloop.agents.component import Component, ModelOptions
 from recloop.arrays import Array, Ids
 from recloop.events import Events
 from recloop.log import Log
+from recloop.people import lists_people
 
 _DENSE = 0.05  # past this share of filled cells, a dense product is faster than a sparse one
 
@@ -33,10 +34,7 @@ class FriendsOfFriends(Component):
             ]
             return
         follows = Events.join(log.followed).matrix((len(data.users),) * 2).sign()
-        if (
-            data.items.index.equals(data.users.index)
-            and (data.creator_of == np.arange(len(data.items))).all()
-        ):
+        if lists_people(data):
             self._steps = [follows, follows]
         else:
             written = np.flatnonzero(data.creator_of >= 0)
