@@ -1,5 +1,6 @@
 """The points of a scenario's `[grid]`."""
 
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from itertools import product
 from math import prod
 from typing import Any
@@ -7,29 +8,69 @@ from typing import Any
 from pydantic import BaseModel
 
 from recloop.errors import InputError
+from recloop.results.cells import canonical
+from recloop.scenarios.schema.arms import Arm
 from recloop.scenarios.schema.checks import checked
-from recloop.scenarios.schema.overrides import merged
+from recloop.scenarios.schema.overrides import component_of, merged
 from recloop.scenarios.schema.scenario import Scenario
 
 MOST_POINTS = 10_000
-_SAME_AT_EVERY_POINT = ("name", "description", "arms", "baseline", "seeds", "seed", "grid")
+_SAME_AT_EVERY_POINT = ("name", "description", "kind", "arms", "baseline", "seeds", "seed", "grid")
+
+Point = tuple[dict[str, Any], Scenario]
+"""The values that label a point, by key, and the scenario there."""
 
 
-def grid_points(scenario: Scenario) -> list[tuple[dict[str, Any], Scenario]]:
+def grid_points(scenario: Scenario) -> list[Point]:
     """Every combination of the grid's values, with its scenario. With no grid there is one."""
+    check_size(scenario.grid)
     for key, values in scenario.grid.items():
         if key.partition(".")[0] in _SAME_AT_EVERY_POINT:
             raise InputError(f"grid: {key} is the same at every point. Set it outside the grid.")
-        if not values or len(set(map(repr, values))) < len(values):
+        if not all(map(_is_plain, values)):
+            raise InputError(f"grid: the values of {key} should be numbers, text, booleans or lists")
+        if not values or len(set(map(canonical, values))) < len(values):
             raise InputError(f"grid: {key} needs at least one value, and none twice")
-    size = prod(map(len, scenario.grid.values()))
+    return [
+        point_at(scenario, dict(zip(scenario.grid, values, strict=True)))
+        for values in product(*scenario.grid.values())
+    ]
+
+
+def point_at(scenario: Scenario, values: dict[str, Any]) -> Point:
+    """The scenario with these values, by dotted key, in place of its grid."""
+    return values, checked(Scenario, merged(_settings(scenario) | {"grid": {}}, values))
+
+
+def check_size(grid: Mapping[str, Any]) -> None:
+    size = prod(len(values) for values in grid.values() if isinstance(values, Sized))
     if size > MOST_POINTS:
         raise InputError(f"the grid has {size:,} points; the limit is {MOST_POINTS:,}")
-    points = [
-        dict(zip(scenario.grid, values, strict=True)) for values in product(*scenario.grid.values())
-    ]
-    settings: dict[str, Any] = _settings(scenario) | {"grid": {}}
-    return [(point, checked(Scenario, merged(settings, point))) for point in points]
+
+
+def check_keys_are_used(keys: Iterable[str], arms: Sequence[Arm]) -> None:
+    """A grid over a model or a re-ranker that no arm has would change nothing."""
+    used = {
+        (section, name)
+        for arm in arms
+        for section, part in arm.parts.items()
+        for name in (part.name, part.type)
+    }
+    for key in keys:
+        if (component := component_of(key)) and component not in used:
+            section, name = component
+            example = name if section == "models" else f"als+{name}"
+            raise InputError(
+                f"grid: {key} changes nothing, because no arm uses {name}. "
+                f"Add one, as in --arm {example}"
+            )
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether it can stand in a table's column and in a scenario file."""
+    if isinstance(value, list):
+        return all(map(_is_plain, value))
+    return isinstance(value, int | float | str)
 
 
 def _settings(options: BaseModel) -> dict[str, Any]:

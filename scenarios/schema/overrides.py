@@ -1,15 +1,17 @@
 """Putting a scenario together from its file and from what the caller changes."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from recloop.agents.registry import BUILT_IN
+from recloop.data.options import TABLES
 from recloop.errors import InputError
 from recloop.scenarios.schema.checks import checked
-from recloop.scenarios.schema.files import read_scenario
+from recloop.scenarios.schema.files import anchored, read_scenario
 from recloop.scenarios.schema.scenario import Scenario
 
 ScenarioSource = str | Path | Mapping[str, Any]
@@ -27,7 +29,34 @@ def build_scenario(source: ScenarioSource, *changes: Mapping[str, Any]) -> Scena
             asked[key] = [word.strip() for word in asked[key].split(",")]
     if isinstance(asked.get("arms"), list) and settings.get("baseline") not in asked["arms"]:
         settings.pop("baseline", None)
-    return checked(Scenario, _overlay(settings, asked))
+    own, added = (_grid_of(table) for table in (settings, asked))
+    if not isinstance(source, Mapping):
+        own = anchored_grid(own, Path(source).expanduser().parent)
+    if clash := [key for key in added if _has(asked, key)]:
+        raise InputError(f"{clash[0]} is given both one value and a grid of them. Drop either.")
+    scenario = checked(Scenario, _overlay(settings, asked) | {"grid": {}})
+    # What the caller fixes, or leaves with no arm to act on, drops out of the scenario's grid.
+    kept = {
+        key: values
+        for key, values in own.items()
+        if not _has(asked, key) and ("arms" not in asked or _acts_on_an_arm(key, scenario))
+    }
+    return scenario.model_copy(update={"grid": kept | added})
+
+
+def component_of(key: str) -> tuple[str, str] | None:
+    """The section and the name of the model or re-ranker that a dotted key belongs to."""
+    section, *rest = key.split(".")
+    return (section, rest[0]) if rest and section in BUILT_IN else None
+
+
+def anchored_grid(grid: Mapping[str, list[Any]], folder: Path) -> dict[str, list[Any]]:
+    """The grid with its paths made absolute, from `folder`."""
+    paths = [f"data.{role}" for role in TABLES]
+    return {
+        key: [anchored(str(value), folder) for value in values] if key in paths else values
+        for key, values in grid.items()
+    }
 
 
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,15 +72,25 @@ def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str,
 
 def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
     """`KEY=VALUE` from the command line."""
-    changes = {}
-    for assignment in assignments:
-        key, equals, text = assignment.partition("=")
-        if not equals or not key.strip():
-            raise InputError(
-                f'--set "{assignment}" should be KEY=VALUE, as in audience.adoption=0.8'
-            )
-        changes[key.strip()] = parse_value(text)
-    return changes
+    form = "KEY=VALUE, as in audience.adoption=0.8"
+    return {key: parse_value(text) for key, text in _split(assignments, "--set", form)}
+
+
+def parse_grid(assignments: Sequence[str]) -> dict[str, list[Any]]:
+    """`KEY=V1,V2` from the command line. A key that comes again gets more values.
+
+    >>> parse_grid(["k=5,10", "data.source=a.csv,b.csv", "k=[20]"])
+    {'k': [5, 10, 20], 'data.source': ['a.csv', 'b.csv']}
+    """
+    grid: dict[str, list[Any]] = {}
+    for key, text in _split(assignments, "--grid", "KEY=V1,V2, as in audience.adoption=0.2,0.8"):
+        values = parse_value(f"[{text}]")
+        if not isinstance(values, list):
+            values = text.split(",")
+        elif len(values) == 1 and isinstance(values[0], list):
+            values = values[0]
+        grid.setdefault(key, []).extend(values)
+    return grid
 
 
 def parse_value(text: str) -> Any:
@@ -69,6 +108,33 @@ def parse_value(text: str) -> Any:
     )
 
 
+def _split(assignments: Sequence[str], flag: str, form: str) -> Iterator[tuple[str, str]]:
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f'{flag} "{assignment}" should be {form}')
+        yield key.strip(), text
+
+
+def _grid_of(settings: Mapping[str, Any]) -> dict[str, list[Any]]:
+    return checked(Scenario, {"grid": settings.get("grid", {})}).grid
+
+
+def _has(settings: Any, key: str) -> bool:
+    step, _, rest = key.partition(".")
+    found = isinstance(settings, Mapping) and step in settings
+    return found and (not rest or _has(settings[step], rest))
+
+
+def _acts_on_an_arm(key: str, scenario: Scenario) -> bool:
+    if not (component := component_of(key)):
+        return True
+    section, name = component
+    tables = getattr(scenario, section)
+    words = [word.strip() for arm in scenario.arms for word in arm.split("+")]
+    return any(name in (word, tables.get(word, {}).get("type")) for word in words)
+
+
 def _overlay(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     result = dict(settings)
     for key, value in changes.items():
@@ -84,4 +150,6 @@ def _plain(value: Any) -> Any:
         return [_plain(element) for element in value]
     if isinstance(value, Mapping):
         return {key: _plain(element) for key, element in value.items()}
+    if isinstance(value, Path):
+        return str(value)
     return value

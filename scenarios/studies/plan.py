@@ -1,21 +1,23 @@
 """From a scenario to the runs that it needs. All that can be refused is refused here."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from recloop.data.dataset import Dataset
-from recloop.data.options import TABLES
+from recloop.errors import InputError
 from recloop.results.cells import Cell
 from recloop.results.experiment import Experiment
 from recloop.scenarios.schema.arms import Arm, resolve_arms
-from recloop.scenarios.schema.files import anchored
+from recloop.scenarios.schema.grid import Point, check_keys_are_used, grid_points
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.keys import digest, versions
-from recloop.scenarios.studies.load import load_data
-from recloop.scenarios.studies.stage import vet
+from recloop.scenarios.studies.memory import Size
+from recloop.scenarios.studies.resolved import resolved
+from recloop.scenarios.studies.shelf import Shelf, data_key
+from recloop.scenarios.studies.stage import stage_settings, vet
+
+MOST_CELLS = 100_000
 
 # These choose which runs there are, or reach a run only through its data and its arm.
 _NOT_IN_EVERY_RUN = {
@@ -35,60 +37,92 @@ _NOT_IN_EVERY_RUN = {
 
 @dataclass(frozen=True)
 class Task:
+    key: str
     scenario: Scenario
-    data: Dataset
     arm: Arm
     seed: int
+    stage: str
+    """Tasks that agree on this share one `Stage`."""
+    size: Size
 
 
 @dataclass(frozen=True)
 class Plan:
     experiment: Experiment
-    tasks: dict[str, Task]
-    """By key, with the arms that share a first fit next to each other."""
+    tasks: list[Task]
+    """Each run once, with those that share a stage, and then a first fit, next to each other."""
+    shelf: Shelf
 
 
-def make_plan(scenario: Scenario) -> Plan:
-    arms = resolve_arms(scenario)
-    data = load_data(scenario)
-    found = vet(scenario, data, arms)
+def make_plan(scenario: Scenario, points: Sequence[Point] | None = None) -> Plan:
+    """`points` stand in for the scenario's grid. They may differ in any keys, or in mere labels."""
+    points = grid_points(scenario) if points is None else points
+    _check_count(points)
+    arms = [resolve_arms(local) for _, local in points]
+    check_keys_are_used(scenario.grid, arms[0])
+    keys = list(dict.fromkeys(key for point, _ in points for key in point))
+    shelf = Shelf()
+    identity = [_shared(scenario, _base_checksum(scenario, keys, shelf)), scenario.seed]
 
-    shared = [versions()["recloop"], data.checksum, scenario.model_dump(exclude=_NOT_IN_EVERY_RUN)]
-    cells, tasks = [], {}
-    for arm in arms:
-        for seed in range(scenario.seed, scenario.seed + scenario.seeds):
-            key = digest([shared, [part.settings for part in arm.parts.values()], seed])
-            cells.append(Cell(arm.name, seed, key))
-            tasks[key] = Task(scenario, data, arm, seed)
-    settings, tables = _resolved(scenario, arms)
-    identity = digest([shared, scenario.seed])
-    experiment = Experiment(identity, settings, found, versions(), cells, tables=tables)
-    order = sorted(tasks, key=lambda key: (tasks[key].seed, tasks[key].arm.name))
-    return Plan(experiment, {key: tasks[key] for key in order})
+    cells: list[list[Cell]] = [[] for _ in points]
+    tasks: dict[str, Task] = {}
+    logs: dict[str, dict[str, Any]] = {}
+    stages: dict[str, int] = {}
+    for place in sorted(range(len(points)), key=lambda place: data_key(points[place][1])):
+        point, local = points[place]
+        data = shelf.load(local)
+        shared = digest(_shared(local, data.checksum))
+        stage = digest([data.checksum, stage_settings(local)])
+        stages.setdefault(stage, len(stages))
+        new = []
+        for arm in arms[place]:
+            settings = digest([shared, [part.settings for part in arm.parts.values()]])
+            if digest([settings, local.seed]) not in tasks:
+                new.append(arm)
+            size = Size.of(local, data, arm)
+            for seed in range(local.seed, local.seed + local.seeds):
+                key = digest([settings, seed])
+                tasks.setdefault(key, Task(key, local, arm, seed, stage, size))
+                cells[place].append(Cell(arm.name, seed, key, point, stage))
+        if new or stage not in logs:
+            logs[stage] = vet(local, data, new)
 
-
-def _resolved(
-    scenario: Scenario, arms: list[Arm]
-) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-    """Every setting, enough to rerun from the results folder, and the tables to store there."""
-    sources = {role: getattr(scenario.data, role) for role in TABLES}
-    if isinstance(scenario.data.source, Dataset):
-        scenario = scenario.model_copy(
-            update={"data": scenario.data.model_copy(update={"catalogue": "table"})}
-        )
-        sources = sources["source"].to_tables()
-    settings = scenario.model_dump(
-        exclude_none=True, exclude={"data": set(TABLES), "models": True, "rerankers": True}
+    stored, tables = resolved(scenario, arms[0])
+    experiment = Experiment(
+        digest([*identity, sorted(keys)]),
+        stored,
+        logs[cells[0][0].log],
+        versions(),
+        [cell for group in cells for cell in group],
+        tables=tables,
+        logs=logs,
     )
-    tables, paths = {}, {}
-    for role, source in sources.items():
-        if isinstance(source, pd.DataFrame):
-            paths[role] = f"data/{role}.parquet"
-            tables[paths[role]] = source
-        elif source is not None:
-            paths[role] = anchored(source, Path.cwd())
-    settings |= {"data": paths | settings["data"], "models": {}, "rerankers": {}}
-    for arm in arms:
-        for section, part in arm.parts.items():
-            settings[section][part.name] = part.settings
-    return settings, tables
+    order = sorted(tasks.values(), key=lambda task: (stages[task.stage], _first_fit(task)))
+    return Plan(experiment, order, shelf)
+
+
+def _shared(scenario: Scenario, checksum: str | None) -> list[Any]:
+    return [versions()["recloop"], checksum, scenario.model_dump(exclude=_NOT_IN_EVERY_RUN)]
+
+
+def _base_checksum(scenario: Scenario, keys: list[str], shelf: Shelf) -> str | None:
+    """Of the data before the grid changes it, which stays the same as grid values are added."""
+    if not any(key.partition(".")[0] in ("data", "world") for key in keys):
+        return shelf.load(scenario).checksum
+    if "data.source" not in keys:
+        with suppress(InputError):  # the data may be readable only with the grid's values
+            return shelf.load(scenario).checksum
+    return None
+
+
+def _first_fit(task: Task) -> tuple[int, str]:
+    return task.seed, str(task.arm.model and task.arm.model.settings)
+
+
+def _check_count(points: Sequence[Point]) -> None:
+    count = sum((len(local.arms) + 1) * local.seeds for _, local in points)
+    if count > MOST_CELLS:
+        raise InputError(
+            f"points x arms x seeds come to {count:,} runs; the limit is {MOST_CELLS:,}. "
+            "Use fewer seeds or a coarser grid."
+        )

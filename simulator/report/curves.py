@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from recloop.errors import unknown
-from recloop.report.style import BASIS_NAMES, METRIC_NAMES, RAW, arm_styles, data_label, panels
+from recloop.report.style import RAW, case_styles, footnote, measure_name, panels, study_label
+from recloop.results.cases import Case, find_cases
 from recloop.results.cells import CONTROL
 from recloop.results.intervals import interval
+from recloop.results.readings import select
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -24,41 +25,38 @@ def by_round(
 ) -> Figure:
     """A panel for each (metric, basis)."""
     among = "" if group == "all" else f", {group}"
-    title = f"{data_label(results.experiment.data)}: {level} level{among}"
-    with panels(len(measures), title) as (figure, axes):
+    cases, history = results.curves
+    with panels(len(measures), f"{study_label(results)}: {level} level{among}") as (figure, axes):
         for panel, (metric, basis) in zip(axes, measures, strict=True):
-            rows = select(results.metrics, level=level, group=group, metric=metric, basis=basis)
-            draw_curves(panel, rows, results.arms)
-            panel.set_title(f"{METRIC_NAMES.get(metric, metric)} of {BASIS_NAMES[basis]}")
-        figure.supxlabel(
-            "Bands: 95% intervals of simulation noise. Each arm has its own size-matched raw.",
-            fontsize=8,
-            color="#666666",
-        )
+            rows = select(history, level=level, group=group, metric=metric, basis=basis)
+            draw_curves(panel, rows, cases, results.arms)
+            panel.set_title(measure_name(metric, basis))
+        note = "Bands: 95% intervals of simulation noise. Each arm has its own size-matched raw."
+        footnote(figure, note + left_out(results))
     return figure
 
 
-def select(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
-    for column, value in wanted.items():
-        chosen = table[table[column] == value]
-        if chosen.empty:
-            raise unknown(column, value, table[column].unique())
-        table = chosen
-    return table
+def left_out(results: "Results") -> str:
+    """A sentence on the cases for which a figure has no room, if there are any."""
+    shown, count = len(results.curves[0]), len(find_cases(results.experiment.cells))
+    return f" Shown: {shown} of {count:,} cases." if shown < count else ""
 
 
-def draw_curves(panel: Axes, rows: pd.DataFrame, arms: Sequence[str]) -> None:
-    styles = arm_styles(arms)
-    for arm in arms:
-        own = rows[rows["arm"] == arm]
+def draw_curves(
+    panel: Axes, rows: pd.DataFrame, cases: Sequence[Case], arms: Sequence[str]
+) -> None:
+    styles = case_styles(cases, arms)
+    for case in cases:
+        arm, style = case.arm, styles[case.label]
+        own = rows[(rows["arm"] == arm) & rows["key"].isin([cell.key for cell in case.cells])]
         curve = interval(own["value"], [own["round"]])
         marker = "o" if len(curve) == 1 else ""
-        panel.plot(curve.index, curve["mean"], gid=arm, marker=marker, **styles[arm])
+        panel.plot(curve.index, curve["mean"], gid=case.label, marker=marker, **style)
         panel.fill_between(
             curve.index,
             curve["low"],
             curve["high"],
-            color=styles[arm]["color"],
+            color=style["color"],
             alpha=0.18,
             linewidth=0,
         )

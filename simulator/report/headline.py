@@ -1,13 +1,16 @@
-"""The few numbers that answer the question, for each arm."""
+"""The few numbers that answer the question, for each arm or each case of a sweep."""
 
 from dataclasses import dataclass
-from math import isnan, nan
+from math import isnan
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from recloop.metrics.definitions import MARGIN
-from recloop.results.intervals import verdicts
+from recloop.results.cases import Case
+from recloop.results.cells import CONTROL
+from recloop.results.intervals import interval_of, verdicts
+from recloop.results.readings import Readings, mean, relative
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 class Headline:
     """Exposure Gini, beside the measures that may disagree with it."""
 
-    arm: str
+    case: Case
     gini: float
     reference: float
     """The Gini of raw, or of the control where the log is too sparse for raw."""
@@ -27,52 +30,61 @@ class Headline:
     aplt: float
     tail_share: float
     upd: float
+    start_gini: float
     total_gini: float
-    new_events: float
     cost: float
     """The relative change in engagement against the baseline."""
 
+    @property
+    def arm(self) -> str:
+        return self.case.arm
+
+
+def split_half_gap(results: "Results") -> float:
+    """The widest among the study's logs, so that all its verdicts rest on one reference."""
+    experiment = results.experiment
+    return float(max(experiment.data_of(cell)["split_half_gap"] for cell in experiment.cells))
+
 
 def rests_on_control(results: "Results") -> bool:
-    return bool(results.experiment.data["split_half_gap"] > MARGIN)
-
-
-def overall(table: pd.DataFrame, level: str) -> pd.DataFrame:
-    """The rows for everyone at one level."""
-    return table[(table["level"] == level) & (table["group"] == "all")]
-
-
-def starting_value(results: "Results", metric: str) -> float:
-    rows = overall(results.metrics, results.experiment.level)
-    return float(rows.loc[(rows["round"] == 0) & (rows["metric"] == metric), "value"].iloc[0])
+    return split_half_gap(results) > MARGIN
 
 
 def headlines(results: "Results") -> list[Headline]:
-    rows = overall(results.summary, results.experiment.level).set_index(["arm", "basis", "metric"])
-    against = "vs_organic" if rests_on_control(results) else "vs_raw"
-    ends = [against, f"{against}_low", f"{against}_high"]
-    difference = rows[ends].set_axis(["mean", "low", "high"], axis=1)
-    words = verdicts(difference, pd.Series(MARGIN, rows.index), pd.Series(1, rows.index))
-    start = starting_value(results, "events")
+    readings, sparse = Readings(results), rests_on_control(results)
+    changes = [
+        interval_of(
+            readings.of(case.cells, "gini", "exposure")
+            - (
+                readings.of(readings.beside(case.cells, CONTROL), "gini", "exposure")
+                if sparse
+                else readings.of(case.cells, "gini", "exposure", "raw")
+            )
+        )
+        for case in results.cases
+    ]
+    difference = pd.DataFrame(changes, columns=["mean", "low", "high"])
+    words = verdicts(difference, *(pd.Series(value, difference.index) for value in (MARGIN, 1)))
 
-    def headline(arm: str) -> Headline:
-        gini, events = rows.loc[arm, "exposure", "gini"], rows.loc[arm, "total", "events"]
-        new = events["value"] - start
-        baseline_new = new - events["vs_baseline"]
+    def headline(case: Case, change: tuple[float, float, float], verdict: str) -> Headline:
+        cells = case.cells
+        gini, aplt, tail_share, upd = (
+            mean(readings.of(cells, metric, "exposure"))
+            for metric in ("gini", "aplt", "tail_share", "upd")
+        )
+        baseline = readings.engagement(readings.beside(cells, results.scenario["baseline"]))
         return Headline(
-            arm,
-            gini["value"],
-            gini["value"] - gini[against],
-            tuple(gini[ends]),
-            "no lists"
-            if isnan(gini["value"])
-            else words.fillna("inconclusive")[arm, "exposure", "gini"],
-            aplt=rows.loc[(arm, "exposure", "aplt"), "value"],
-            tail_share=rows.loc[(arm, "exposure", "tail_share"), "value"],
-            upd=rows.loc[(arm, "exposure", "upd"), "value"],
-            total_gini=rows.loc[(arm, "total", "gini"), "value"],
-            new_events=new,
-            cost=events["vs_baseline"] / baseline_new if baseline_new > 0 else nan,
+            case,
+            gini,
+            gini - change[0],
+            change,
+            "no lists" if isnan(gini) else verdict,
+            aplt,
+            tail_share,
+            upd,
+            start_gini=readings.at_start(cells[0], "gini"),
+            total_gini=mean(readings.of(cells, "gini", "total")),
+            cost=mean(relative(readings.engagement(cells), baseline)),
         )
 
-    return [headline(arm) for arm in results.arms]
+    return list(map(headline, results.cases, changes, words.fillna("inconclusive")))

@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recloop.arrays import Array, Floats
-from recloop.report.curves import select
-from recloop.report.style import RAW, arm_styles, data_label, panels
+from recloop.report.curves import left_out
+from recloop.report.style import RAW, case_styles, footnote, panels, study_label
 from recloop.results.cells import CONTROL
+from recloop.results.readings import select
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -39,17 +40,16 @@ def label_lorenz(panel: Axes, level: str) -> None:
 def lorenz(results: "Results", level: str) -> Figure:
     measured = set(select(results.outcomes, level=level)["basis"])
     bases = [basis for basis in _TITLES if basis in measured]
-    generator, styles = np.random.default_rng(0), arm_styles(results.arms)
-    with panels(
-        len(bases), f"{data_label(results.experiment.data)}: Lorenz curves, {level} level"
-    ) as (figure, axes):
+    cases, generator = results.curves[0], np.random.default_rng(0)
+    styles = case_styles(cases, results.arms)
+    title = f"{study_label(results)}: Lorenz curves, {level} level"
+    with panels(len(bases), title) as (figure, axes):
         for panel, basis in zip(axes, bases, strict=True):
-            for arm in results.arms:
-                keys = [cell.key for cell in results.experiment.cells if cell.arm == arm]
-                tables = [results.open_run(key).counts(level, basis) for key in keys]
+            for case in cases:
+                tables = [results.open_run(cell.key).counts(level, basis) for cell in case.cells]
                 curves = [lorenz_curve(table["start"] + table["new"]) for table in tables]
-                panel.plot(SHARES, np.mean(curves, axis=0), gid=arm, **styles[arm])
-                if arm == CONTROL:
+                panel.plot(SHARES, np.mean(curves, axis=0), gid=case.label, **styles[case.label])
+                if case.arm == CONTROL:
                     drawn = [
                         table["start"] + generator.poisson(np.nan_to_num(table["raw"]))
                         for table in tables
@@ -62,4 +62,6 @@ def lorenz(results: "Results", level: str) -> Figure:
                     )
             label_lorenz(panel, level)
             panel.set_title(_TITLES[basis])
+        if note := left_out(results):
+            footnote(figure, note)
     return figure

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
-from recloop.report.headline import Headline, overall, rests_on_control, starting_value
+from recloop.report.headline import Headline, rests_on_control, split_half_gap
+from recloop.results.cases import find_cases, short_value
 from recloop.results.cells import CONTROL
+from recloop.results.readings import Readings, mean
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -34,12 +36,29 @@ def describe_data(data: Mapping[str, Any]) -> str:
     return f"{data['name']}{kind}: {', '.join(sizes)}"
 
 
+def describe_logs(results: "Results") -> list[str]:
+    """One line, unless the grid varies the data."""
+    experiment = results.experiment
+    logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
+    return list(dict.fromkeys(map(describe_data, logs.values())))
+
+
 def describe_design(results: "Results") -> str:
-    scenario = results.scenario
-    return (
-        f"{plural(scenario['rounds'], 'round')}, {plural(scenario['seeds'], 'seed')}, "
-        f"lists of {scenario['k']}, adoption {scenario['audience']['adoption']:g}"
-    )
+    scenario, grid = results.scenario, results.experiment.grid
+    points = {cell.place[0]: cell.point for cell in results.experiment.cells}
+    fixed = {
+        "rounds": plural(scenario["rounds"], "round"),
+        "seeds": plural(scenario["seeds"], "seed"),
+        "k": f"lists of {scenario['k']}",
+        "audience.adoption": f"adoption {scenario['audience']['adoption']:g}",
+    }
+    lines = [", ".join(text for key, text in fixed.items() if key not in grid)]
+    for key in grid:
+        known = (short_value(point[key]) for point in points.values() if key in point)
+        values = list(dict.fromkeys(known))
+        many = [*values[:3], f"... {values[-1]} ({len(values):,} values)"]
+        lines.append(f"{key}: {', '.join(many if len(values) > 10 else values)}")
+    return "\n".join(lines)
 
 
 def arm_sentence(results: "Results", headline: Headline) -> str:
@@ -58,7 +77,7 @@ def arm_sentence(results: "Results", headline: Headline) -> str:
             f"{'the control' if sparse else 'raw'} {number(headline.reference)} "
             f"({number(change, '+.3f')}{interval})"
         )
-    start, baseline = starting_value(results, "gini"), results.scenario["baseline"]
+    start, baseline = headline.start_gini, results.scenario["baseline"]
     sentence = f"{finding}. The whole log's Gini goes from {start:.3f} to {headline.total_gini:.3f}"
     if headline.arm == baseline or isnan(headline.cost):
         return sentence + "."
@@ -68,11 +87,12 @@ def arm_sentence(results: "Results", headline: Headline) -> str:
     return f"{sentence}, with {abs(headline.cost):.1%} {side} engagement than {baseline}."
 
 
-def caveats(results: "Results", headlines: list[Headline]) -> list[str]:
+def caveats(results: "Results") -> list[str]:
     """How long the run was, and what to keep in mind when reading it."""
-    notes = [_length(results, headlines), _used_up(results), *_remarks(results)]
+    readings = Readings(results)
+    notes = [*_length(results, readings), _used_up(results, readings), *_remarks(results)]
     if rests_on_control(results):
-        gap = results.experiment.data["split_half_gap"]
+        gap = split_half_gap(results)
         notes.append(
             f"This log is so sparse that raw reads too concentrated (split-half gap {gap:.3f}), "
             "so these verdicts rest on the control. The summary's verdict column is against raw."
@@ -85,32 +105,43 @@ def caveats(results: "Results", headlines: list[Headline]) -> list[str]:
     ]
 
 
-def _length(results: "Results", headlines: list[Headline]) -> str:
-    events = next(headline.new_events for headline in headlines if headline.arm == CONTROL)
-    share, span = events / starting_value(results, "events"), results.experiment.data["seconds"]
-    pace = f", or about {share * span / _WEEK:,.1f} weeks at the log's own pace" if span else ""
-    return f"A run of the control adds {events:,.0f} events: {share:.0%} of the starting log{pace}."
+def _length(results: "Results", readings: Readings) -> list[str]:
+    """Of the control's shortest and longest runs, which are the same unless the grid varies them."""
+    lengths = {}
+    for case in find_cases([cell for cell in results.experiment.cells if cell.arm == CONTROL]):
+        events, cell = mean(readings.engagement(case.cells)), case.cells[0]
+        share = events / readings.at_start(cell, "events")
+        span = results.experiment.data_of(cell)["seconds"]
+        pace = f", or about {share * span / _WEEK:,.1f} weeks at the log's own pace" if span else ""
+        lengths[events] = f"{events:,.0f} events: {share:.0%} of the starting log{pace}."
+    if len(lengths) < 2:
+        return [f"A run of the control adds {text}" for text in lengths.values()]
+    return [
+        f"The control's {word} run adds {lengths[end(lengths)]}"
+        for word, end in (("shortest", min), ("longest", max))
+    ]
 
 
-def _used_up(results: "Results") -> str:
-    rows = overall(results.metrics, results.experiment.level)
-    shares = rows[rows["metric"] == "used_up"].groupby(["round", "arm"])["value"].mean().dropna()
-    if shares.empty:
-        return "Nobody visited. Raise audience.visiting."
-    rounds = shares.index.get_level_values("round")
-    first, last = shares[rounds.min()], shares[rounds.max()]
+def _used_up(results: "Results", readings: Readings) -> str:
+    last = [(mean(readings.of(case.cells, "used_up", "exposure")), case) for case in results.cases]
+    known = [pair for pair in last if not isnan(pair[0])]
+    if not known:
+        return "Nobody visited in the last round. Raise audience.visiting."
+    most, case = max(known, key=lambda pair: pair[0])
+    first = number(readings.at_start(case.cells[0], "used_up"), ".0%")
     return (
-        f"Visitors had used up {first.mean():.0%} of the catalogue, by popularity, at the start, "
-        f"and at most {last.max():.0%} ({last.idxmax()}) at the end."
+        f"Visitors had used up {first} of the catalogue, by popularity, at the start, "
+        f"and at most {most:.0%} ({case.label}) at the end."
     )
 
 
 def _remarks(results: "Results") -> list[str]:
     shares: dict[tuple[str, str], float] = defaultdict(float)
-    runs = Counter(cell.arm for cell in results.experiment.cells)
-    for cell in results.experiment.cells:
-        for remark, share in results.open_run(cell.key).notes["remarks"].items():
-            shares[cell.arm, remark] += share / runs[cell.arm]
+    distinct = dict.fromkeys((cell.arm, cell.key) for cell in results.experiment.cells)
+    runs = Counter(arm for arm, _ in distinct)
+    for arm, key in distinct:
+        for remark, share in results.open_run(key).notes["remarks"].items():
+            shares[arm, remark] += share / runs[arm]
     return [
         f"{arm}: {f'{share:.1%}' if share >= 0.001 else 'under 0.1%'} of lists {remark}."
         for (arm, remark), share in shares.items()

@@ -8,12 +8,16 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from recloop.report.advice import advice
 from recloop.report.headline import Headline, headlines, rests_on_control
-from recloop.report.sentences import arm_sentence, caveats, describe_data, describe_design, number
+from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs, number
+from recloop.results.cases import a_few, describe
+from recloop.results.tradeoff import MAX_COST
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
+_MOST_ROWS = 60
 _COLOURS = {"amplified": "red", "reduced": "green"}
 
 
@@ -33,6 +37,10 @@ def headline_table(results: "Results", lines: list[Headline]) -> tuple[list[str]
         ]
         for line in lines
     ]
+    if any(line.case.values for line in lines):
+        headers.insert(1, "at")
+        for row, line in zip(rows, lines, strict=True):
+            row.insert(1, describe(line.case.values))
     return headers, rows
 
 
@@ -57,16 +65,24 @@ def text_table(headers: list[str], rows: list[list[str]], labels: int = 1) -> Ta
     return table
 
 
-def render(results: "Results") -> Group:
+def render(results: "Results", max_cost: float = MAX_COST) -> Group:
     lines = headlines(results)
-    return Group(
-        Text(describe_data(results.experiment.data), "bold"),
+    shown = {id(case) for case in a_few(results.cases, _MOST_ROWS)}
+    headers, rows = headline_table(results, [line for line in lines if id(line.case) in shown])
+    more = f" These are {len(rows)} of {len(lines):,} rows; the summary has all."
+    parts: list[Text | Table] = [
+        Text("\n".join(describe_logs(results)), "bold"),
         Text(describe_design(results) + "\n"),
-        text_table(*headline_table(results, lines), labels=2),
-        Text(table_key(results) + "\n", "dim"),
-        *(Text.assemble((line.arm, "bold"), " ", arm_sentence(results, line)) for line in lines),
-        Text("\n" + "\n".join(caveats(results, lines)), "dim"),
-    )
+        text_table(headers, rows, labels=headers.index("verdict") + 1),
+        Text(table_key(results) + (more if lines[len(rows) :] else "") + "\n", "dim"),
+    ]
+    if "at" not in headers:
+        for line in lines:
+            parts.append(Text.assemble((line.arm, "bold"), " ", arm_sentence(results, line)))
+        parts.append(Text())
+    if picks := advice(results, max_cost):
+        parts += [Text(picks[0], "bold"), Text("\n".join(picks[1:]) + "\n")]
+    return Group(*parts, Text("\n".join(caveats(results)), "dim"))
 
 
 def as_text(results: "Results") -> str:

@@ -1,12 +1,16 @@
 """What was run, on what: the content of a results folder's manifest."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from hashlib import sha256
 from typing import Any
 
 import pandas as pd
 
-from recloop.results.cells import Cell, merge_cells
+from recloop.errors import unknown
+from recloop.results.cells import Cell, canonical, merge_cells
 
 FORMAT_VERSION = 1
 _COMPONENTS = ("models", "rerankers")
@@ -24,10 +28,15 @@ class Experiment:
     timings: Mapping[str, float] = field(default_factory=dict)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     """Data that came with no file, by the path in the results folder that the scenario gives it."""
+    logs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """As `data`, which is the first point's, for every point: by `Cell.log`."""
+    files: list[str] = field(default_factory=list)
+    """The tables and figures in the folder. Empty until all of them describe these cells."""
 
     @property
     def grid(self) -> list[str]:
-        return list(self.scenario.get("grid", {}))
+        """The keys whose values label the points."""
+        return list(dict.fromkeys(key for cell in self.cells for key in cell.point))
 
     @property
     def level(self) -> str:
@@ -36,12 +45,11 @@ class Experiment:
 
     def difference_from(self, stored: "Experiment") -> str | None:
         """Why the two are not one experiment, or None if they are."""
-        if self.data["checksum"] != stored.data["checksum"]:
-            return "other data"
         if self.versions["recloop"] != stored.versions["recloop"]:
             return "another version of recloop"
         if self.identity != stored.identity:
-            return "other settings"
+            other_data = self.data["checksum"] != stored.data["checksum"]
+            return "other data" if other_data else "other settings, or other keys in its grid"
         for section in _COMPONENTS:
             for name, settings in self.scenario[section].items():
                 if stored.scenario[section].get(name, settings) != settings:
@@ -59,7 +67,7 @@ class Experiment:
         scenario["seeds"] = max(old["seeds"], scenario["seeds"])
         for section in _COMPONENTS:
             scenario[section] = {**old[section], **scenario[section]}
-        if self.grid:
+        if scenario.get("grid"):
             scenario["grid"] = {
                 key: [
                     *old["grid"][key],
@@ -67,18 +75,40 @@ class Experiment:
                 ]
                 for key, values in scenario["grid"].items()
             }
-        return replace(self, scenario=scenario, cells=merge_cells(stored.cells, self.cells))
+        cells, logs = merge_cells(stored.cells, self.cells), {**stored.logs, **self.logs}
+        return replace(self, scenario=scenario, cells=cells, logs=logs)
+
+    def data_of(self, cell: Cell) -> Mapping[str, Any]:
+        return self.logs.get(cell.log, self.data)
+
+    def at(self, values: Mapping[str, Any]) -> "Experiment":
+        """The part that has these grid values, whose keys become plain settings."""
+        cells, scenario = self.cells, deepcopy(dict(self.scenario))
+        for key, value in values.items():
+            if key not in self.grid:
+                raise unknown("grid key", key, self.grid)
+            found = [cell for cell in cells if canonical(cell.point.get(key)) == canonical(value)]
+            if not found:
+                known = dict.fromkeys(str(cell.point.get(key)) for cell in cells)
+                raise unknown(f"value of {key}", str(value), known)
+            cells = found
+            if scenario.get("grid", {}).pop(key, None):
+                *path, last = key.split(".")
+                reduce(lambda table, step: table.setdefault(step, {}), path, scenario)[last] = value
+        cells = [
+            replace(cell, point={key: cell.point[key] for key in cell.point if key not in values})
+            for cell in cells
+        ]
+        identity = sha256(f"{self.identity} {canonical(values)}".encode()).hexdigest()[:24]
+        data = self.data_of(cells[0])
+        return replace(self, identity=identity, scenario=scenario, data=data, cells=cells)
 
     def to_manifest(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION} | {
-            name: value
-            for name, value in asdict(replace(self, tables={})).items()
-            if name != "tables"
-        }
+        stored = {name: value for name, value in vars(self).items() if name != "tables"}
+        return {"format_version": FORMAT_VERSION, **stored, "cells": list(map(vars, self.cells))}
 
     @classmethod
     def from_manifest(cls, manifest: Mapping[str, Any]) -> "Experiment":
-        plain = {
-            name: manifest[name] for name in ("identity", "scenario", "data", "versions", "timings")
-        }
+        names = ("identity", "scenario", "data", "versions", "timings", "logs", "files")
+        plain = {name: manifest[name] for name in names}
         return cls(cells=[Cell(**cell) for cell in manifest["cells"]], **plain)

@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import IO
 from uuid import uuid4
+from zipfile import is_zipfile
 
 from filelock import FileLock
 
@@ -19,6 +20,7 @@ from recloop.results.run import Run
 
 MANIFEST = "manifest.json"
 _SCRATCH = ".recloop-"  # begins the name of the lock, and of each file while it is being written
+_LOCK, _PARTIAL = f"{_SCRATCH}lock", f"{_SCRATCH}partial-"
 
 
 class Folder:
@@ -26,17 +28,24 @@ class Folder:
         self.path = path
 
     @classmethod
-    def claim(cls, experiment: Experiment, path: str | Path | None = None) -> "Folder":
+    def find(cls, experiment: Experiment, path: str | Path | None = None) -> "Folder":
         """The folder for this experiment: new, empty, or already holding part of it."""
         if path is not None:
             folder = cls(Path(path).expanduser())
-            if obstacle := folder._try_to_claim(experiment):
+            if obstacle := folder._obstacle(experiment):
                 raise InputError(f"{path} {obstacle}, and is left as it is. Choose another folder.")
             return folder
         name = re.sub(r"[^\w-]+", "-", experiment.scenario["name"]).strip("-")[:60] or "results"
         stem = f"outputs/{name}-{experiment.identity[:8]}"
         folders = (cls(Path(stem if number == 1 else f"{stem}-{number}")) for number in count(1))
-        return next(folder for folder in folders if not folder._try_to_claim(experiment))
+        return next(folder for folder in folders if not folder._obstacle(experiment))
+
+    @classmethod
+    def claim(cls, experiment: Experiment, path: str | Path | None = None) -> "Folder":
+        """`find` the folder, and make it this experiment's."""
+        while not (folder := cls.find(experiment, path))._try_to_claim(experiment):
+            pass  # another command took it in the meantime
+        return folder
 
     def read(self) -> Experiment:
         path = self.path / MANIFEST
@@ -62,7 +71,8 @@ class Folder:
         self.write_text(MANIFEST, json.dumps(experiment.to_manifest(), indent=1) + "\n")
 
     def has_run(self, key: str) -> bool:
-        return (self.path / _run_name(key)).is_file()
+        """A file that was cut short, as by a copy that was broken off, does not count."""
+        return is_zipfile(self.path / _run_name(key))
 
     def open_run(self, key: str) -> Run:
         return Run.open(self.path / _run_name(key))
@@ -79,34 +89,40 @@ class Folder:
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         """A file that takes this name only once it is complete."""
         path = self.path / name
-        path.parent.mkdir(exist_ok=True)
-        scratch = path.with_name(f"{_SCRATCH}{uuid4().hex}")
-        try:
-            with scratch.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+        partial = path.with_name(f"{_PARTIAL}{uuid4().hex}")
+        with self.lock():
+            try:
+                path.parent.mkdir(exist_ok=True)
+                with partial.open("wb") as file:
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+                partial.replace(path)
+            except OSError as error:
+                error.filename = error.filename or str(path)
+                raise
+            finally:
+                partial.unlink(missing_ok=True)
 
     def lock(self) -> FileLock:
-        """Held while the manifest and the tables change."""
-        return FileLock(self.path / f"{_SCRATCH}lock")
+        """Held for every write, and across the writes that belong together. It may be nested."""
+        return FileLock(self.path.resolve() / _LOCK, is_singleton=True)
 
-    def _try_to_claim(self, experiment: Experiment) -> str | None:
-        """Make the folder this experiment's, or say what stands in the way."""
-        if obstacle := self._obstacle(experiment):
-            return obstacle
+    def _try_to_claim(self, experiment: Experiment) -> bool:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with self.lock():
-                obstacle = self._obstacle(experiment)
-                if not obstacle and not (self.path / MANIFEST).exists():
-                    self.write_manifest(replace(experiment, cells=[]))
+                if self._obstacle(experiment):
+                    return False
+                if not (self.path / MANIFEST).exists():
+                    self.write_manifest(replace(experiment, cells=[], files=[]))
+                # Nobody else is writing, so these are what a killed command left.
+                for pattern in (f"{_PARTIAL}*", f"*/{_PARTIAL}*"):
+                    for leftover in self.path.glob(pattern):
+                        leftover.unlink()
         except OSError as error:
             raise InputError(f"cannot write to {self.path}: {error.strerror}") from error
-        return obstacle
+        return True
 
     def _obstacle(self, experiment: Experiment) -> str | None:
         if not self.path.is_dir():

@@ -1,5 +1,8 @@
 """Intervals over seeds, and the verdicts that they support."""
 
+from math import nan
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -10,11 +13,18 @@ from recloop.arrays import Array
 def interval(values: pd.Series, groups: list[pd.Series] | Array) -> pd.DataFrame:
     """Each group's `mean`, with the `low` and `high` ends of its 95% interval by Student's t."""
     stats = values.groupby(groups, sort=False, observed=True).agg(["mean", "std", "count"])
-    seeds = stats["count"].where(stats["count"] > 1)
-    half = stdtrit(seeds - 1, 0.975) * stats["std"] / np.sqrt(seeds)
+    half = _half_width(stats["std"], stats["count"].where(stats["count"] > 1))
     return pd.DataFrame(
         {"mean": stats["mean"], "low": stats["mean"] - half, "high": stats["mean"] + half}
     )
+
+
+def interval_of(values: Array) -> tuple[float, float, float]:
+    """The same for one group, as (mean, low, high)."""
+    known = values[~np.isnan(values)]
+    mean = float(known.mean()) if len(known) else nan
+    half = float(_half_width(known.std(ddof=1), len(known))) if len(known) > 1 else nan
+    return mean, mean - half, mean + half
 
 
 def verdicts(difference: pd.DataFrame, margin: pd.Series, direction: pd.Series) -> pd.Series:
@@ -27,3 +37,7 @@ def verdicts(difference: pd.DataFrame, margin: pd.Series, direction: pd.Series) 
         "inconclusive",
     )
     return pd.Series(words, difference.index, "str").where((direction != 0) & mean.notna())
+
+
+def _half_width(deviation: Any, seeds: Any) -> Any:
+    return stdtrit(seeds - 1, 0.975) * deviation / np.sqrt(seeds)

@@ -1,21 +1,21 @@
-"""What `recloop.run` returns."""
+"""What `recloop.run` and `recloop.sweep` return."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recloop.arrays import Array
 from recloop.errors import unknown
-from recloop.results import comparison
-from recloop.results.cells import Cell
+from recloop.results import comparison, tradeoff
+from recloop.results.cases import Case, a_few, find_cases
 from recloop.results.experiment import Experiment
 from recloop.results.folder import Folder
 from recloop.results.run import Run
+from recloop.results.tables import metric_batches, stack
+from recloop.results.tradeoff import MAX_COST
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,12 +50,24 @@ class Results:
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """Every metric for every arm, seed and round, beside its `raw`."""
-        return self._stack(lambda run: run.history).drop(columns=["point", "key"])
+        return pa.concat_tables(metric_batches(self.experiment, self.open_run)).to_pandas()
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
         """What the summary takes from each run, before the mean over seeds."""
-        return self._stack(lambda run: run.outcome)
+        return stack(self.experiment.cells, self.open_run, "outcome")
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """Each arm, once for each set of grid values that changes it or its baseline."""
+        return find_cases(self.experiment.cells, self.scenario["baseline"])
+
+    @cached_property
+    def curves(self) -> tuple[list[Case], pd.DataFrame]:
+        """As many cases as one figure by round has room for, and their metrics."""
+        cases = a_few(find_cases(self.experiment.cells))
+        cells = [cell for case in cases for cell in case.cells]
+        return cases, stack(cells, self.open_run, "history")
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -69,6 +81,23 @@ class Results:
             if arm not in self.arms:
                 raise unknown("arm", arm, self.arms)
         return comparison.compare(self.outcomes, self.experiment.grid, a, b, self.open_run)
+
+    def at(self, values: Mapping[str, Any]) -> "Results":
+        """The part of a sweep that has these grid values, as in `{"audience.adoption": 0.5}`."""
+        return Results(self.experiment.at(values), self.open_run)
+
+    def trade_off(self, metric: str = "gini", basis: str = "exposure") -> pd.DataFrame:
+        """Each case's bias, utility and engagement, and whether it is on the Pareto front."""
+        return tradeoff.table(self, metric, basis)
+
+    def best(
+        self, max_cost: float = MAX_COST, metric: str = "gini", basis: str = "exposure"
+    ) -> pd.DataFrame:
+        """The least bias for at most this share of engagement, at each setting of the world.
+
+        It is picked on the first half of the seeds, and its figures come from the others.
+        """
+        return tradeoff.best(self, max_cost, metric, basis)
 
     def plot(
         self,
@@ -88,6 +117,20 @@ class Results:
 
         return lorenz(self, level or self.experiment.level)
 
+    def plot_trade_off(self, metric: str = "gini", basis: str = "exposure") -> "Figure":
+        """Utility and engagement against bias, with the Pareto front."""
+        from recloop.report.pareto import pareto
+
+        return pareto(self, metric, basis)
+
+    def plot_grid(
+        self, metric: str = "gini", basis: str = "exposure", keys: Sequence[str] | None = None
+    ) -> "Figure":
+        """One metric along one grid key, or as heat maps over two. The default is the grid's."""
+        from recloop.report.grids import over_grid
+
+        return over_grid(self, [(metric, basis)], keys)
+
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the results folder, by default under `outputs/`, and return its path."""
         from recloop.report.publish import publish
@@ -106,30 +149,3 @@ class Results:
         return as_text(self)
 
     __repr__ = __str__
-
-    def _stack(self, records_of: Callable[[Run], Array]) -> pd.DataFrame:
-        """One table from the records of every cell's run."""
-        cells = self.experiment.cells
-        tables = [_as_arrow(records_of(self.open_run(cell.key))) for cell in cells]
-        rows = np.repeat(np.arange(len(cells)), [len(table) for table in tables])
-        labels = _labels(cells, self.experiment.grid).iloc[rows].reset_index(drop=True)
-        return pd.concat([labels, pa.concat_tables(tables).to_pandas()], axis=1)
-
-
-def _as_arrow(records: Array) -> pa.Table:
-    return pa.table(
-        {name: np.ascontiguousarray(records[name]) for name in records.dtype.names or ()}
-    )
-
-
-def _labels(cells: Sequence[Cell], grid: Sequence[str]) -> pd.DataFrame:
-    labels = pd.DataFrame({"arm": [cell.arm for cell in cells]})
-    for key in grid:
-        values = [cell.point[key] for cell in cells]
-        plain = all(isinstance(value, int | float) for value in values)
-        labels[key] = values if plain else [str(value) for value in values]
-    return labels.assign(
-        seed=[cell.seed for cell in cells],
-        point=pd.factorize(pd.Series([cell.place[0] for cell in cells]))[0],
-        key=pd.Categorical([cell.key for cell in cells]),
-    )

@@ -12,7 +12,7 @@ LOG = random_log(0)
 
 @pytest.fixture(autouse=True)
 def _no_figures(monkeypatch):
-    monkeypatch.setattr("recloop.report.publish.standard_figures", lambda results: [])
+    monkeypatch.setattr("recloop.report.figures.standard_figures", lambda results: [])
 
 
 def test_a_folder_opens_as_the_results_that_wrote_it():

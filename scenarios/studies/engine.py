@@ -1,0 +1,121 @@
+"""Carrying out a plan: only the runs that are missing, each stored as soon as it is done."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+from recloop.errors import InputError
+from recloop.results.folder import Folder
+from recloop.results.results import Results
+from recloop.results.run import Run
+from recloop.scenarios.schema.grid import Point
+from recloop.scenarios.schema.scenario import Scenario
+from recloop.scenarios.studies.cluster import Cluster
+from recloop.scenarios.studies.failures import Failure, run_error
+from recloop.scenarios.studies.memory import fit_jobs
+from recloop.scenarios.studies.plan import Plan, Task, make_plan
+from recloop.scenarios.studies.progress import progress_bar
+from recloop.scenarios.studies.stage import Stage
+from recloop.scenarios.studies.workers import Outcomes, Processes, ThisProcess, Workers, complete
+
+
+def conduct(
+    scenario: Scenario,
+    points: Sequence[Point] | None = None,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    out: str | Path | bool = False,
+    progress: bool = True,
+) -> Results:
+    """Run every arm and seed at every point: those of the scenario's grid, unless given."""
+    started = time.perf_counter()
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise InputError(f"jobs = {jobs}: should be at least 1, or -1 for all cores")
+    plan = make_plan(scenario, points)
+    path = None if out is True or not out else out
+    found = Folder.find(plan.experiment, path) if out else None
+    missing = [task for task in plan.tasks if not (found and found.has_run(task.key))]
+    # All that can still be refused comes before the folder is made.
+    with closing(_hire(missing, jobs, cluster)) as workers:
+        folder = Folder.claim(plan.experiment, path) if out else None
+        if folder and found and folder.path != found.path:  # another command came between
+            missing = [task for task in plan.tasks if not folder.has_run(task.key)]
+        runs: dict[str, Run] = {}
+        try:
+            failures = _collect(plan, missing, workers, folder or runs, progress)
+            cells = [cell for cell in plan.experiment.cells if cell.key not in failures]
+            timings = {"seconds": time.perf_counter() - started}
+            results = Results(
+                replace(plan.experiment, cells=cells, timings=timings),
+                folder.open_run if folder else runs.__getitem__,
+            )
+            if folder and cells:
+                results.save(folder.path)
+        except (KeyboardInterrupt, OSError) as stop:
+            if folder:
+                done = sum(folder.has_run(task.key) for task in plan.tasks)
+                stop.add_note(
+                    f"{done:,} of {len(plan.tasks):,} runs are stored in {folder.path}. "
+                    "Repeat the command to go on."
+                )
+            raise
+    if failures:
+        raise run_error(failures, plan.experiment.cells, results if cells else None)
+    return results
+
+
+def _hire(tasks: Sequence[Task], jobs: int | None, cluster: str | None) -> Workers:
+    if not tasks:
+        return ThisProcess(threads=1)
+    sizes = list({task.size for task in tasks})
+    if cluster:
+        fit_jobs(sizes, 0, insist=False)
+        return Cluster(cluster)
+    cores = cpu_count() if jobs is None or jobs == -1 else jobs
+    count = fit_jobs(sizes, min(cores, len(tasks)), insist=cores == jobs)
+    threads = max(min(cores, cpu_count()) // count, 1)
+    return ThisProcess(threads) if count == 1 else Processes(count, threads)
+
+
+def _collect(
+    plan: Plan, tasks: list[Task], workers: Workers, store: Folder | dict[str, Run], progress: bool
+) -> dict[str, Failure]:
+    keep = store.store_run if isinstance(store, Folder) else store.__setitem__
+    failures = {}
+    with progress_bar(progress) as bar, closing(_outcomes(plan, tasks, workers)) as outcomes:
+        step = bar.add_task("Runs", total=len(plan.tasks), completed=len(plan.tasks) - len(tasks))
+        for key, outcome in outcomes:
+            if isinstance(outcome, Failure):
+                failures[key] = outcome
+                bar.update(step, description=f"Runs ({len(failures):,} failed)")
+            else:
+                keep(key, outcome)
+            bar.advance(step)
+    return failures
+
+
+def _outcomes(plan: Plan, tasks: list[Task], workers: Workers) -> Outcomes:
+    for _, group in groupby(tasks, lambda task: task.stage):
+        sharing = list(group)
+        scenario = sharing[0].scenario
+        try:
+            with threadpool_limits(1):
+                stage = Stage.prepare(scenario, plan.shelf.load(scenario))
+        except Exception as error:
+            failure = Failure.of(error)
+            yield from ((task.key, failure) for task in sharing)
+        else:
+            yield from complete(workers, stage, [_without_data(task) for task in sharing])
+            del stage
+
+
+def _without_data(task: Task) -> Task:
+    """The stage holds the data, so a DataFrame in the scenario need not travel as well."""
+    return replace(task, scenario=task.scenario.model_copy(update={"data": None}))

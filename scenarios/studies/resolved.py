@@ -1,0 +1,59 @@
+"""A scenario with every setting written out, as a results folder keeps it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from recloop.data.dataset import Dataset
+from recloop.data.options import TABLES
+from recloop.scenarios.schema.arms import Arm, Part
+from recloop.scenarios.schema.files import anchored
+from recloop.scenarios.schema.overrides import anchored_grid
+from recloop.scenarios.schema.scenario import Scenario
+
+
+def resolved(
+    scenario: Scenario, arms: Sequence[Arm]
+) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """Every setting, enough to rerun from the results folder, and the tables to store there."""
+    sources = {role: getattr(scenario.data, role) for role in TABLES}
+    if isinstance(scenario.data.source, Dataset):
+        scenario = scenario.model_copy(
+            update={"data": scenario.data.model_copy(update={"catalogue": "table"})}
+        )
+        sources = sources["source"].to_tables()
+    settings = scenario.model_dump(
+        exclude_none=True, exclude={"data": set(TABLES), "models": True, "rerankers": True}
+    )
+    tables, paths = {}, {}
+    for role, source in sources.items():
+        if isinstance(source, pd.DataFrame):
+            paths[role] = f"data/{role}.parquet"
+            tables[paths[role]] = source
+        elif source is not None:
+            paths[role] = anchored(source, Path.cwd())
+    settings |= {
+        "data": paths | settings["data"],
+        "models": {},
+        "rerankers": {},
+        "grid": anchored_grid(scenario.grid, Path.cwd()),
+    }
+    for arm in arms:
+        for section, part in arm.parts.items():
+            settings[section][part.name] = _outside_the_grid(scenario, section, part)
+    return settings, tables
+
+
+def _outside_the_grid(scenario: Scenario, section: str, part: Part) -> dict[str, Any]:
+    """The part's settings, less those that the grid gives it, directly or through its type."""
+    own = getattr(scenario, section).get(part.name, {})
+    if f"{section}.{part.name}.type" in scenario.grid:
+        return dict(own)
+    return {
+        option: value
+        for option, value in part.settings.items()
+        if f"{section}.{part.name}.{option}" not in scenario.grid
+        and (option in own or f"{section}.{part.type}.{option}" not in scenario.grid)
+    }

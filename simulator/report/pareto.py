@@ -1,0 +1,63 @@
+"""The figure of what users gain against bias, with the cases that no other beats."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from recloop.report.style import arm_styles, footnote, measure_name, panels, study_label
+from recloop.results.cases import short_value
+from recloop.results.cells import CONTROL
+
+if TYPE_CHECKING:
+    from recloop.results.results import Results
+
+_MOST_ROWS = 6
+_MOST_LABELS = 12
+
+
+def pareto(results: "Results", metric: str = "gini", basis: str = "exposure") -> Figure:
+    """Two panels for each setting of the data and the audience."""
+    table = results.trade_off(metric, basis)
+    everywhere = list(table.groupby("where", sort=False))
+    shown = everywhere[:_MOST_ROWS]
+    title = f"{study_label(results)}: what less bias costs"
+    with panels(2 * len(shown), title, columns=2, size=(4.6, 3.8)) as (figure, axes):
+        for place, (where, rows) in enumerate(shown):
+            left, right = axes[2 * place : 2 * place + 2]
+            for panel, gain in ((left, "utility"), (right, "engagement")):
+                _draw(panel, results, rows, gain)
+                panel.set(xlabel=measure_name(metric, basis), title=where)
+            left.set_ylabel("Utility: mean liking of the listed items")
+            right.set_ylabel(f"Engagement against {rows['against'].iloc[0]}")
+            right.yaxis.set_major_formatter(PercentFormatter(1))
+        more = f" The first {_MOST_ROWS} of {len(everywhere)}." if everywhere[_MOST_ROWS:] else ""
+        footnote(figure, f"Bars: 95% intervals of simulation noise.{more}")
+    return figure
+
+
+def _draw(panel: Axes, results: "Results", rows: pd.DataFrame, gain: str) -> None:
+    styles = arm_styles(results.arms)
+    front = rows[rows[f"{gain}_front"]].sort_values("value")
+    panel.plot(front["value"], front[gain], gid="Pareto front", color="#c8c8c8", linewidth=4)
+    for arm, own in rows.groupby("arm", sort=False):
+        colour, marker = styles[arm]["color"], "x" if arm == CONTROL else "o"
+        panel.hlines(own[gain], own["value_low"], own["value_high"], colour, linewidth=0.7)
+        panel.vlines(own["value"], own[f"{gain}_low"], own[f"{gain}_high"], colour, linewidth=0.7)
+        panel.plot(own["value"], own[gain], marker, gid=arm, color=colour, markersize=4.5)
+    keys = [key for key in results.experiment.grid if key in rows and rows[key].nunique() > 1]
+    step = -(-len(front) // _MOST_LABELS) or 1
+    for _, row in front[::step].iterrows():
+        text = ", ".join(short_value(row[key]) for key in keys if row[[key]].notna().all())
+        panel.annotate(
+            text,
+            (row["value"], row[gain]),
+            (-4, 4),
+            textcoords="offset points",
+            ha="right",
+            fontsize=7,
+            color=styles[row["arm"]]["color"],
+        )
+    panel.margins(0.1)

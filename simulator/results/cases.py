@@ -1,0 +1,92 @@
+"""The rows of a study: each arm, at the grid values that make a difference to it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+from recloop.results.cells import Cell, canonical
+
+MOST_CURVES = 16
+
+
+@dataclass(frozen=True)
+class Case:
+    arm: str
+    values: Mapping[str, Any]
+    """The grid values that set it apart from the arm's other cases."""
+    cells: list[Cell]
+    """One for each seed, all at one of the points that have those values."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.arm}, {describe(self.values)}" if self.values else self.arm
+
+
+def find_cases(cells: Sequence[Cell], beside: str | None = None) -> list[Case]:
+    """Points are one case of an arm if they share its runs, and those of the arm `beside` it."""
+    seeds: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
+    for cell in cells:
+        seeds[cell.arm][cell.place[0]].append(cell)
+    others = seeds.get(beside or "", {})
+    cases = []
+    for arm, points in seeds.items():
+        alike = defaultdict(list)
+        for point, own in points.items():
+            alike[_first_key(own), _first_key(others.get(point, []))].append(own)
+        fixed = shared_values(own[0].point for own in points.values())
+        for group in alike.values():
+            values = shared_values(own[0].point for own in group)
+            values = {key: value for key, value in values.items() if key not in fixed}
+            cases.append(Case(arm, values, max(group, key=len)))
+    return cases
+
+
+def a_few(cases: list[Case], room: int = MOST_CURVES) -> list[Case]:
+    """All of them if there is room, and otherwise some of each arm, from first to last."""
+    if len(cases) <= room:
+        return cases
+    arms = defaultdict(list)
+    for case in cases:
+        arms[case.arm].append(case)
+    several = sum(len(own) > 1 for own in arms.values())
+    steps = max((room - len(arms)) // max(several, 1), 1)
+    return [
+        own[place]
+        for own in arms.values()
+        for place in sorted({round(step * (len(own) - 1) / steps) for step in range(steps + 1)})
+    ]
+
+
+def shared_values(points: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    first, *rest = points
+    return {
+        key: value
+        for key, value in first.items()
+        if all(canonical(point.get(key)) == canonical(value) for point in rest)
+    }
+
+
+def describe(values: Mapping[str, Any]) -> str:
+    """
+    >>> describe({"rerankers.cp.weight": 0.9, "audience.adoption": 1.0, "k": 5})
+    'cp.weight=0.9, adoption=1, k=5'
+    """
+    return ", ".join(f"{short_key(key)}={short_value(value)}" for key, value in values.items())
+
+
+def short_key(key: str) -> str:
+    section, _, rest = key.partition(".")
+    return rest if rest and section in ("models", "rerankers", "audience", "data") else key
+
+
+def short_value(value: Any) -> str:
+    if not isinstance(value, str):
+        return format(value, ".10g") if isinstance(value, float) else canonical(value)
+    path = PurePath(value)
+    return "/".join(path.parts[-2:]) if path.is_absolute() else value
+
+
+def _first_key(cells: Sequence[Cell]) -> str | None:
+    return min(cells, key=lambda cell: cell.seed).key if cells else None
