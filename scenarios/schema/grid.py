@@ -28,7 +28,9 @@ def grid_points(scenario: Scenario) -> list[Point]:
         if key.partition(".")[0] in _SAME_AT_EVERY_POINT:
             raise InputError(f"grid: {key} is the same at every point. Set it outside the grid.")
         if not all(map(_is_plain, values)):
-            raise InputError(f"grid: the values of {key} should be numbers, text, booleans or lists")
+            raise InputError(
+                f"grid: the values of {key} should be numbers, text, booleans or lists"
+            )
         if not values or len(set(map(canonical, values))) < len(values):
             raise InputError(f"grid: {key} needs at least one value, and none twice")
     return [

@@ -40,7 +40,8 @@ def resolved(
         "rerankers": {},
         "grid": anchored_grid(scenario.grid, Path.cwd()),
     }
-    for arm in arms:
+    # Over a grid, the twins that `decompose` adds are made afresh at each point.
+    for arm in (arm for arm in arms if arm.name in scenario.arms or not scenario.grid):
         for section, part in arm.parts.items():
             settings[section][part.name] = _outside_the_grid(scenario, section, part)
     return settings, tables

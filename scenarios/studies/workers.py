@@ -34,7 +34,7 @@ class Workers(Protocol):
 
 def perform(stage: Stage, task: Task, threads: int) -> Outcome:
     try:
-        return task.key, replicate(stage, task.scenario, task.arm, task.seed)
+        return task.key, replicate(stage, task.scenario, task.arm, task.seed, threads)
     except Exception as error:
         return task.key, Failure.of(error)
 

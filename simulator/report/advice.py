@@ -13,9 +13,7 @@ if TYPE_CHECKING:
 
 def has_a_choice(results: "Results") -> bool:
     """Whether a platform has more than one recommender to choose from, at some point."""
-    return any(
-        sum(case.arm != CONTROL for case in choice.cases) > 1 for choice in choices(results)
-    )
+    return any(sum(case.arm != CONTROL for case in choice.cases) > 1 for choice in choices(results))
 
 
 def advice(results: "Results", max_cost: float = MAX_COST) -> list[str]:

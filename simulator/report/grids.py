@@ -46,7 +46,9 @@ def over_grid(results: "Results", measures: Measures, keys: Sequence[str] | None
             raise unknown("grid key with several values", key, known)
     if len(keys) not in (1, 2):
         raise InputError(f"name one or two keys to plot. The grid varies: {', '.join(known)}")
-    return along(results, measures, *keys) if len(keys) == 1 else heat_maps(results, measures, *keys)
+    return (
+        along(results, measures, *keys) if len(keys) == 1 else heat_maps(results, measures, *keys)
+    )
 
 
 def along(results: "Results", measures: Measures, key: str) -> Figure:
@@ -124,7 +126,7 @@ def _draw_map(panel: Axes, means: Any, scale: Any) -> None:
     panel.grid(visible=False)
     if max(means.shape) <= 7:
         for (y, x), value in np.ndenumerate(means):
-            colour = "white" if image.norm(value) < 0.5 else "black"
+            colour = "white" if value <= (low + high) / 2 else "black"
             text = "" if np.isnan(value) else f"{value:,.{3 if high < 100 else 0}f}"
             panel.text(x, y, text, ha="center", va="center", fontsize=7.5, color=colour)
 

@@ -61,7 +61,10 @@ def _write_tables(results: Results, folder: Folder) -> Iterator[str]:
         for batch in chain([first], batches):
             writer.write_table(batch)
     yield "metrics.parquet"
-    texts = {"summary.csv": to_csv(results.summary), "scenario.toml": tomlkit.dumps(results.scenario)}
+    texts = {
+        "summary.csv": to_csv(results.summary),
+        "scenario.toml": tomlkit.dumps(results.scenario),
+    }
     if has_a_choice(results):
         texts["trade-off.csv"] = to_csv(results.trade_off())
     for name, text in texts.items():

@@ -91,6 +91,9 @@ def caveats(results: "Results") -> list[str]:
     """How long the run was, and what to keep in mind when reading it."""
     readings = Readings(results)
     notes = [*_length(results, readings), _used_up(results, readings), *_remarks(results)]
+    experiment = results.experiment
+    logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
+    notes += dict.fromkeys(note for data in logs.values() for note in data["advice"])
     if rests_on_control(results):
         gap = split_half_gap(results)
         notes.append(
@@ -106,7 +109,7 @@ def caveats(results: "Results") -> list[str]:
 
 
 def _length(results: "Results", readings: Readings) -> list[str]:
-    """Of the control's shortest and longest runs, which are the same unless the grid varies them."""
+    """Of the control's shortest and longest runs, if the grid makes them differ."""
     lengths = {}
     for case in find_cases([cell for cell in results.experiment.cells if cell.arm == CONTROL]):
         events, cell = mean(readings.engagement(case.cells)), case.cells[0]

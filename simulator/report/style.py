@@ -76,7 +76,9 @@ def measure_name(metric: str, basis: str) -> str:
 
 
 @contextmanager
-def panels(count: int, title: str, columns: int = 3, size: tuple[float, float] = (3.6, 3.1)) -> Iterator[tuple[Figure, list[Axes]]]:
+def panels(
+    count: int, title: str, columns: int = 3, size: tuple[float, float] = (3.6, 3.1)
+) -> Iterator[tuple[Figure, list[Axes]]]:
     """A figure of `count` panels, which gets one legend for all that is drawn on them."""
     columns = min(count, columns)
     rows = -(-count // columns)

@@ -86,6 +86,10 @@ def render(results: "Results", max_cost: float = MAX_COST) -> Group:
 
 
 def as_text(results: "Results") -> str:
+    return as_plain_text(render(results))
+
+
+def as_plain_text(content: Group) -> str:
     page = StringIO()
-    Console(file=page, width=100, force_jupyter=False).print(render(results))
+    Console(file=page, width=100, force_jupyter=False).print(content)
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())

@@ -44,7 +44,9 @@ def _labelled(labels: pd.DataFrame, tables: Sequence[pa.Table]) -> pa.Table:
     rows = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     left = pa.Table.from_pandas(labels, preserve_index=False).take(rows)
     right = pa.concat_tables(tables)
-    return pa.table([*left.columns, *right.columns], [*left.column_names, *right.column_names])
+    # The scenario's key `round` is a length of time, and the column `round` a number.
+    names = [f"{name}_length" if name in right.column_names else name for name in left.column_names]
+    return pa.table([*left.columns, *right.columns], [*names, *right.column_names])
 
 
 def _as_arrow(records: Array) -> pa.Table:

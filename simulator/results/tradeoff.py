@@ -130,7 +130,8 @@ def _on(case: Case, seeds: list[int]) -> Case:
 
 def _most_engaging(readings: Readings, cases: list[Case], seeds: list[int] | None = None) -> Case:
     return max(
-        cases, key=lambda case: mean(readings.engagement((_on(case, seeds) if seeds else case).cells))
+        cases,
+        key=lambda case: mean(readings.engagement((_on(case, seeds) if seeds else case).cells)),
     )
 
 
