@@ -7,18 +7,21 @@ if TYPE_CHECKING:
     from recloop import metrics
     from recloop.errors import InputError
     from recloop.results.results import Results
+    from recloop.scenarios.studies.failures import RunError
     from recloop.scenarios.studies.load import load
-    from recloop.scenarios.studies.run import run
+    from recloop.scenarios.studies.run import run, sweep
     from recloop.scenarios.studies.validate import validate
 
-__all__ = ["InputError", "Results", "load", "metrics", "run", "validate"]
+__all__ = ["InputError", "Results", "RunError", "load", "metrics", "run", "sweep", "validate"]
 
 # Imported on first use, so that `recloop --help` does not wait for numpy.
 _HOMES = {
     "InputError": "recloop.errors",
     "Results": "recloop.results.results",
+    "RunError": "recloop.scenarios.studies.failures",
     "load": "recloop.scenarios.studies.load",
     "run": "recloop.scenarios.studies.run",
+    "sweep": "recloop.scenarios.studies.run",
     "validate": "recloop.scenarios.studies.validate",
 }
 

@@ -9,16 +9,12 @@ import typer
 from recloop.errors import InputError
 from recloop.scenarios.cli.flags import (
     SOURCE_HELP,
-    Arms,
     Changes,
     Data,
-    Jobs,
     Json,
-    Out,
-    Rounds,
     ScenarioName,
-    Seeds,
 )
+from recloop.scenarios.cli.sweep import run, sweep
 
 app = typer.Typer(
     help="Simulate recommender feedback loops, and measure the popularity bias that they cause.",
@@ -28,38 +24,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-@app.command()
-def run(
-    scenario: ScenarioName = "item-to-user",
-    data: Data = None,
-    arms: Arms = None,
-    rounds: Rounds = None,
-    seeds: Seeds = None,
-    jobs: Jobs = None,
-    changes: Changes = None,
-    out: Out = None,
-) -> None:
-    """Run the feedback loop for each arm, against raw and the control."""
-    from recloop.report.terminal import render
-    from recloop.scenarios.cli.output import say, show
-    from recloop.scenarios.schema.overrides import parse_assignments
-    from recloop.scenarios.studies.run import run
-
-    settings = parse_assignments(changes or [])
-    results = run(
-        scenario,
-        data=data,
-        arms=arms,
-        jobs=jobs,
-        set=settings,
-        out=out or True,
-        rounds=rounds,
-        seeds=seeds,
-    )
-    show(render(results))
-    say(f"Tables and figures are in {results.folder}")
+app.command()(run)
+app.command()(sweep)
 
 
 @app.command()
