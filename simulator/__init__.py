@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from recloop import metrics
+    from recloop import metrics, testing
+    from recloop.agents.plugins.bases import Audience, Metric, Model, Reranker
     from recloop.errors import InputError
     from recloop.results.results import Results
     from recloop.scenarios.studies.failures import RunError
@@ -12,10 +13,28 @@ if TYPE_CHECKING:
     from recloop.scenarios.studies.run import run, sweep
     from recloop.scenarios.studies.validate import validate
 
-__all__ = ["InputError", "Results", "RunError", "load", "metrics", "run", "sweep", "validate"]
+__all__ = [
+    "Audience",
+    "InputError",
+    "Metric",
+    "Model",
+    "Reranker",
+    "Results",
+    "RunError",
+    "load",
+    "metrics",
+    "run",
+    "sweep",
+    "testing",
+    "validate",
+]
 
 # Imported on first use, so that `recloop --help` does not wait for numpy.
 _HOMES = {
+    "Audience": "recloop.agents.plugins.bases",
+    "Metric": "recloop.agents.plugins.bases",
+    "Model": "recloop.agents.plugins.bases",
+    "Reranker": "recloop.agents.plugins.bases",
     "InputError": "recloop.errors",
     "Results": "recloop.results.results",
     "RunError": "recloop.scenarios.studies.failures",

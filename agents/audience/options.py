@@ -1,6 +1,6 @@
 """What a scenario says about its audience."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -10,6 +10,8 @@ from recloop.options import Options
 class AudienceOptions(Options):
     """What is assumed about the users. Their tastes are fitted to the starting log."""
 
+    type: Any = Field(None, description='An audience of your own, as "module:Class"')
+    code: str | None = None
     adoption: float = Field(0.5, ge=0, le=1, description="Chance that a visitor follows the list")
     visiting: float = Field(
         1.0, gt=0, le=1, description="Share of users who visit in a round, or of a fitted routine"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from recloop.agents.plugins.guards import guarded
+from recloop.agents.plugins.loading import Plugin
 from recloop.agents.registry import BUILT_IN, NOUNS, find
 from recloop.errors import InputError, unknown
 from recloop.luck import Luck
@@ -15,6 +17,7 @@ from recloop.scenarios.schema.scenario import Scenario
 class Part:
     """A model or a re-ranker with its options."""
 
+    section: str
     name: str
     type: str
     builder: Any
@@ -22,10 +25,18 @@ class Part:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"type": self.type, **self.options.model_dump(mode="json", exclude_none=True)}
+        code = {"code": self.type.code} if isinstance(self.type, Plugin) else {}
+        return {
+            "type": str(self.type),
+            **code,
+            **self.options.model_dump(mode="json", exclude_none=True),
+        }
 
     def build(self, luck: Luck) -> Any:
-        return self.builder(self.options, luck)
+        built = self.builder(self.options, luck)
+        if not isinstance(self.type, Plugin):
+            return built
+        return guarded(self.section, f"the {NOUNS[self.section]} {self.name} ({self.type})", built)
 
 
 @dataclass(frozen=True)
@@ -105,10 +116,15 @@ def resolve_part(scenario: Scenario, section: str, name: str) -> Part:
             if name in tables
             else error
         )
-    kind = str(settings.pop("type", name))
-    if tables.get(kind, {}).get("type", kind) == kind:
-        settings = {
-            key: value for key, value in tables.get(kind, {}).items() if key != "type"
-        } | settings
-    builder = find(section, kind)
-    return Part(name, kind, builder, checked(builder.Options, settings, section, name))
+    kind = settings.pop("type", name)
+    if isinstance(kind, Plugin):
+        builder = kind.builder
+        del settings["code"]
+    else:
+        kind = str(kind)
+        if tables.get(kind, {}).get("type", kind) == kind:
+            settings = {
+                key: value for key, value in tables.get(kind, {}).items() if key != "type"
+            } | settings
+        builder = find(section, kind)
+    return Part(section, name, kind, builder, checked(builder.Options, settings, section, name))

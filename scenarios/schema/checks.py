@@ -31,6 +31,8 @@ def _explain(declared: type[BaseModel], problem: Mapping[str, Any], path: tuple[
             meant = ".".join([*path, elsewhere[0]])
             return f'unknown key "{prefix}{steps[-1]}". Did you mean "{meant}"?'
         return str(unknown("key", steps[-1], table.model_fields, prefix))
+    if isinstance(error := problem.get("ctx", {}).get("error"), InputError):
+        return str(error)
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if problem["type"] in ("model_type", "dict_type"):
         message = "should be a table of options"

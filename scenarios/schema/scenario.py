@@ -3,13 +3,14 @@
 import re
 from typing import Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field, SerializeAsAny, field_validator, model_validator
 
 from recloop.agents.audience.options import AudienceOptions
 from recloop.data.options import DataOptions
 from recloop.options import Options
 from recloop.popularity import PopularityOptions
 from recloop.results.cells import CONTROL
+from recloop.scenarios.schema.plugins import with_plugins
 from recloop.scenarios.schema.validation import ValidationOptions
 from recloop.scenarios.worlds.options import WorldOptions
 from recloop.turnover import CatalogueOptions
@@ -37,10 +38,14 @@ class Scenario(Options):
         None, description='The length of a round, such as "7d": visits are then fitted to the times'
     )
     decompose: bool = Field(False, description="Give each retrained arm a frozen twin")
+    stress: bool = Field(False, description="Repeat the study under other assumptions")
+    plugins: str | None = Field(
+        None, description="Folder of plug-in modules; a file's own if unset"
+    )
     resample: int = Field(0, ge=0, description="Above 0, which random 80% of the users to keep")
     data: DataOptions = DataOptions()
     world: WorldOptions = WorldOptions()
-    audience: AudienceOptions = AudienceOptions()
+    audience: SerializeAsAny[AudienceOptions] = AudienceOptions()
     catalogue: CatalogueOptions = CatalogueOptions()
     popularity: PopularityOptions = PopularityOptions()
     validation: ValidationOptions = ValidationOptions()
@@ -48,6 +53,11 @@ class Scenario(Options):
     rerankers: dict[str, dict[str, Any]] = {}
     metrics: dict[str, dict[str, Any]] = {}
     grid: dict[str, list[Any]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_plugins(cls, settings: Any) -> Any:
+        return with_plugins(settings) if isinstance(settings, dict) else settings
 
     @property
     def round_seconds(self) -> float | None:

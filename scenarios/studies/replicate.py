@@ -2,11 +2,15 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from recloop.agents.audience.audience import FittedAudience
 from recloop.agents.audience.followers import Followers
+from recloop.agents.audience.options import AudienceOptions
+from recloop.agents.audience.portrait import Portrait
+from recloop.agents.plugins.guards import GuardedAudience
 from recloop.contracts import Audience
 from recloop.log import Log
 from recloop.loop import Round, simulate
@@ -45,21 +49,36 @@ def start(stage: Stage, scenario: Scenario, arm: Arm, seed: int) -> tuple[Meter,
     for metric in tracked.values():
         metric.fit(Log(catalogue.data, scenario.popularity))
     reading_views = stage.read.views if stage.read else []
-    meter = Meter(stage.listed.views, reading_views, audience, scenario.rounds, tracked)
+    meter = Meter(
+        stage.listed.views,
+        reading_views,
+        audience,
+        scenario.rounds,
+        tracked,
+        (stage.read or stage.listed).portrait.catalogue.data.engagement_types,
+    )
     return meter, simulate(world, platform, audience, log, scenario.rounds)
 
 
 def _audience(stage: Stage, scenario: Scenario, luck: Luck) -> Audience:
     options = scenario.audience
     if scenario.kind == "item-to-user":
-        return FittedAudience(stage.listed.portrait, options, luck)
-    choosers = FittedAudience(
+        return make_audience(stage.listed.portrait, options, luck)
+    choosers = make_audience(
         stage.listed.portrait, options.model_copy(update={"repeats": False}), luck
     )
     if stage.read is None:
         return choosers
     luck = luck.of("reading")
     readers = FittedAudience(stage.read.portrait, options, luck)
-    return Followers(
-        choosers, readers, World(stage.read.portrait.catalogue, readers, luck, options.repeats)
+    items = World(stage.read.portrait.catalogue, readers, luck, options.repeats)
+    return Followers(choosers, readers, items)
+
+
+def make_audience(portrait: Portrait, options: AudienceOptions, luck: Luck) -> Any:
+    """The fitted audience, or the scenario's own."""
+    if options.type is None:
+        return FittedAudience(portrait, options, luck)
+    return GuardedAudience(
+        f"the audience {options.type}", options.type.builder(portrait, options, luck)
     )

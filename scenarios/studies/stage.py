@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from recloop.agents.audience.options import FITTED_WITH
 from recloop.agents.audience.portrait import Portrait
 from recloop.data.dataset import Dataset
@@ -14,6 +16,7 @@ from recloop.scenarios.schema.arms import Arm, resolve_tracked
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.advice import advice
 from recloop.scenarios.studies.setting import Setting
+from recloop.words import telling_words
 
 
 @dataclass(frozen=True)
@@ -78,4 +81,13 @@ def vet(scenario: Scenario, data: Dataset, arms: Sequence[Arm]) -> dict[str, Any
         found |= {"follows": follows["interactions"]} | {
             key: follows[key] for key in ("split_half_gap", "seconds")
         }
-    return found | {"checksum": data.checksum, "advice": advice(scenario, setting)}
+    if setting.items and data.events.types is not None:
+        counts = [(data.events.types >> bit & 1).sum() for bit in range(len(data.engagement_types))]
+        found["engagement_mix"] = dict(
+            zip(data.engagement_types, (counts / np.sum(counts)).tolist(), strict=True)
+        )
+    return found | {
+        "words": telling_words(data),
+        "checksum": data.checksum,
+        "advice": advice(scenario, setting),
+    }

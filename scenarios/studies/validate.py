@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from recloop.agents.audience.audience import FittedAudience
 from recloop.agents.audience.likelihood import log_likelihoods
 from recloop.agents.audience.portrait import Portrait
 from recloop.agents.audience.routine import Routine
@@ -30,6 +29,7 @@ from recloop.results.validation import Validation
 from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.load import DataSource, load_data
+from recloop.scenarios.studies.replicate import make_audience
 from recloop.world import starting_eligibility
 
 _METRICS = ("gini", "entropy", "tail_share", "coverage")
@@ -78,7 +78,7 @@ def validate_on(scenario: Scenario, data: Dataset) -> Validation:
         portrait = fit_audience(scenario, past)
         simulated = []
         for luck in map(Luck.of_seed, range(scenario.seed, scenario.seed + count)):
-            audience = FittedAudience(portrait, scenario.audience, luck)
+            audience = make_audience(portrait, scenario.audience, luck)
             simulated.append(audience.wander(Visit(1, everyone, eligibility, luck), wanted)[1])
         fitted, plain = log_likelihoods(portrait.preferences, past, future)
 

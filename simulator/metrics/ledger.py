@@ -34,7 +34,7 @@ class Ledger:
         engagement: Spread,
         exposure: Spread | None = None,
         of_lists: Mapping[str, float] | None = None,
-        of_users: Mapping[str, float] | None = None,
+        of_total: Mapping[str, float] | None = None,
     ) -> None:
         readings: Readings = {}
         if exposure is not None:
@@ -49,7 +49,7 @@ class Ledger:
         self.spreads["total"] += engagement
         readings["engagement"] = engagement.read(self.view.standing)
         readings["total"] = self._read("total") | {
-            name: Reading(value) for name, value in (of_users or {}).items()
+            name: Reading(value) for name, value in (of_total or {}).items()
         }
         self.history.append(readings)
 

@@ -1,7 +1,7 @@
 """Measuring a run, round by round."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ class Meter:
         truth: Truth,
         rounds: int,
         tracked: Mapping[str, Any],
+        engagement_types: Sequence[str],
     ) -> None:
         """`reading_views` count the items that follows bring, and `tracked` are further metrics."""
         of_counts = {
@@ -37,6 +38,7 @@ class Meter:
         self._read = [Ledger(view, rounds, of_counts) for view in reading_views]
         self.ledgers = self._listed + self._read
         self._truth = truth
+        self._types = dict.fromkeys(engagement_types, 0)
         self._lists = 0
         self._remarks: Counter[str] = Counter()
 
@@ -54,6 +56,7 @@ class Meter:
         liking = self._truth.liking(slots.users, slots.items)
         followed, taken = (feedback.followed[:, None] & filled)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
+        mix = self._mix(feedback.reading.engaged if feedback.reading else feedback.engaged)
 
         for ledger, spreads, used_up in _spreads(self._listed, done.visit, slots, feedback.engaged):
             counted = ledger.view.includes(slots)
@@ -62,10 +65,24 @@ class Meter:
                 "engagement_rate": mean_or_nan(taken[counted & followed]),
                 "used_up": used_up,
             }
-            ledger.record(spreads[1], spreads[0], of_lists, self._means(of_users, ledger.view))
+            ledger.record(
+                spreads[1],
+                spreads[0],
+                of_lists,
+                self._means(of_users, ledger.view) | mix(ledger.view),
+            )
         if reading := feedback.reading:
             for ledger, spreads, _ in _spreads(self._read, reading.visit, reading.engaged):
-                ledger.record(spreads[0])
+                ledger.record(spreads[0], of_total=mix(ledger.view))
+
+    def _mix(self, engaged: Events) -> Callable[[View], dict[str, float]]:
+        """Each type's share of the engagements simulated so far, for the view of all items."""
+        if engaged.types is not None:
+            for bit, name in enumerate(self._types):
+                self._types[name] += int((engaged.types >> bit & 1).sum())
+        total = sum(self._types.values()) or np.nan
+        shares = {f"{name}_share": count / total for name, count in self._types.items()}
+        return lambda view: shares if (view.level, view.group) == ("item", "all") else {}
 
     def _means(self, of_users: Mapping[str, Floats], view: View) -> dict[str, float]:
         """A user's value has no level and no item group, so it stands once for each user group."""

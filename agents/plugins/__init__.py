@@ -1,0 +1,1 @@
+"""A user's own models, re-rankers, audiences and metrics."""

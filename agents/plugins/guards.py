@@ -1,0 +1,194 @@
+"""Holding a plug-in to its contract, so that a fault stops the run and never becomes a result."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from traceback import extract_tb
+from typing import Any
+
+import numpy as np
+
+from recloop.agents.plugins.fingerprint import is_users_file
+from recloop.arrays import NONE, Array, Floats, Ids
+from recloop.contracts import Feedback, Visit
+from recloop.data.dataset import Dataset
+from recloop.errors import InputError
+from recloop.events import Events
+from recloop.lists import Candidates, Lists
+from recloop.log import Log
+from recloop.loop import Round
+
+
+@dataclass
+class Guard:
+    name: str
+    plugin: Any
+
+    def check(self, data: Dataset) -> None:
+        with self._running("check"):
+            self.plugin.check(data)
+
+    def fit(self, log: Log) -> None:
+        with self._running("fit"):
+            self.plugin.fit(log)
+
+    @contextmanager
+    def _running(self, method: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise InputError(f"{self.name}, in {method}: {error}") from error
+        except Exception as error:
+            frames = extract_tb(error.__traceback__)
+            own = [
+                frame
+                for frame in frames
+                if is_users_file(frame.filename) and frame.filename != __file__
+            ]
+            place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+            raise InputError(
+                f"{self.name}, in {method}: {type(error).__name__}: {error}{place}"
+            ) from error
+
+
+class GuardedModel(Guard):
+    def score(self, users: Ids, items: Ids) -> Array:
+        with self._running("score"):
+            scores = _shaped(
+                self.plugin.score(users.copy(), items.copy()), (len(users), len(items))
+            )
+            _refuse(
+                np.isnan(scores) | (scores > np.finfo(np.float32).max), "returned NaN or infinity"
+            )
+        return np.array(scores, np.float32)
+
+
+class GuardedReranker(Guard):
+    def rerank(self, candidates: Candidates, k: int) -> Lists:
+        offered = Lists(candidates.users, candidates.items).slots().pairs()
+        with self._running("rerank"):
+            lists = _as_lists(self.plugin.rerank(candidates, k), candidates.users, k)
+            _refuse(
+                ~np.isin(lists.slots().pairs(), offered),
+                "listed an item that was not an eligible candidate",
+            )
+        return lists
+
+
+class GuardedCountMetric(Guard):
+    direction = property(lambda self: self.plugin.direction)
+    margin = property(lambda self: self.plugin.margin)
+
+    def of_counts(self, counts: Floats) -> float:
+        with self._running("of_counts"):
+            value = _shaped(self.plugin.of_counts(counts), ())
+            _refuse(~np.isfinite(value), "returned NaN or infinity")
+        return float(value)
+
+
+class GuardedUserMetric(Guard):
+    def per_user(self, done: Round) -> Floats:
+        with self._running("per_user"):
+            return (
+                _shaped(self.plugin.per_user(done), done.visit.eligibility.barred.shape[:1]) * 1.0
+            )
+
+
+class GuardedAudience(Guard):
+    def liking(self, users: Ids, items: Ids) -> Floats:
+        with self._running("liking"):
+            return _as_chances(self.plugin.liking(users, items), users.shape)
+
+    def liking_table(self, users: Ids, items: Ids) -> Array:
+        with self._running("liking"):
+            return _as_chances(self.plugin.liking_table(users, items), (len(users), len(items)))
+
+    def visitors(self, luck: Any) -> Ids:
+        with self._running("visitors"):
+            users = np.asarray(self.plugin.visitors(luck))
+            _refuse(
+                users.ndim != 1 or (len(users) and users.dtype.kind not in "iu"),
+                "should return positions of users",
+            )
+            _refuse(
+                (users < 0) | (users >= len(self.plugin.portrait.routine.chance)),
+                "returned an unknown user",
+            )
+            _refuse(len(np.unique(users)) < len(users), "returned duplicates")
+        return np.sort(users).astype(np.int32)
+
+    def browse(self, visit: Visit, k: int) -> Lists:
+        with self._running("browse"):
+            pages = _as_lists(self.plugin.browse(visit, k), visit.users, k)
+            _refuse_ineligible(pages.slots(), visit)
+        return pages
+
+    def wander(self, visit: Visit, wanted: Array) -> tuple[Events, Events]:
+        with self._running("browse"):
+            return self.plugin.wander(visit, wanted)
+
+    def respond(self, visit: Visit, lists: Lists) -> Feedback:
+        with self._running("respond"):
+            feedback: Feedback = self.plugin.respond(visit, lists)
+            _shaped(feedback.followed, visit.users.shape)
+            _shaped(feedback.taken, lists.items.shape)
+            _refuse_ineligible(feedback.looked, visit)
+            _refuse(
+                ~np.isin(feedback.engaged.pairs(), feedback.looked.pairs()),
+                "engaged with an item that was not looked at",
+            )
+        return feedback
+
+
+def guarded(section: str, name: str, plugin: Any) -> Guard:
+    """`name` says which plug-in it is, for messages."""
+    if section == "metrics":
+        return (GuardedCountMetric if hasattr(plugin, "of_counts") else GuardedUserMetric)(
+            name, plugin
+        )
+    guards = {"models": GuardedModel, "rerankers": GuardedReranker, "audience": GuardedAudience}
+    return guards[section](name, plugin)
+
+
+def _refuse(wrong: Any, fault: str) -> None:
+    if np.any(wrong):
+        raise InputError(fault)
+
+
+def _shaped(values: Any, shape: tuple[int, ...]) -> Array:
+    array = np.asarray(values)
+    _refuse(array.shape != shape, f"returned the shape {array.shape}, where {shape} was due")
+    _refuse(
+        array.dtype.kind not in "biuf", f"returned {array.dtype} values, where numbers were due"
+    )
+    return array
+
+
+def _as_chances(values: Any, shape: tuple[int, ...]) -> Floats:
+    chances = _shaped(values, shape) * 1.0
+    _refuse(~((chances >= 0) & (chances <= 1)), "returned NaN, or a chance outside 0 to 1")
+    return chances
+
+
+def _as_lists(returned: Lists | Array, users: Ids, k: int) -> Lists:
+    lists = returned if isinstance(returned, Lists) else Lists(users, returned)
+    items = _shaped(lists.items, (len(users), k))
+    _refuse(items.dtype.kind not in "iu", "returned NaN or fractions, where items were due")
+    _refuse((items < NONE) | (items > np.iinfo(np.int32).max), "returned an unknown item")
+    ranked = np.sort(items, axis=1)
+    _refuse(
+        (ranked[:, 1:] == ranked[:, :-1]) & (ranked[:, 1:] != NONE),
+        "returned a list with duplicates",
+    )
+    # Padding goes to the end.
+    items = np.take_along_axis(items, np.argsort(items == NONE, axis=1, kind="stable"), axis=1)
+    return replace(lists, users=users, items=items.astype(np.int32))
+
+
+def _refuse_ineligible(pairs: Events, visit: Visit) -> None:
+    n_items = len(visit.eligibility.columns)
+    _refuse(
+        ~np.isin(pairs.users, visit.users) | (pairs.items < 0) | (pairs.items >= n_items),
+        "returned an unknown user or item",
+    )
+    _refuse(~visit.eligibility.allows(pairs.users, pairs.items), "returned an ineligible item")

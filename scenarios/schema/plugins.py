@@ -1,0 +1,63 @@
+"""Finding the plug-ins that a scenario names."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from recloop.agents.plugins.loading import is_plugin, load_plugin
+from recloop.errors import InputError
+from recloop.scenarios.schema.checks import checked
+
+
+def with_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings with each plug-in loaded, and a digest of its `code` beside its `type`.
+
+    A class in `arms` or `track` gets a table under its own name.
+    """
+    result = dict(settings)
+    folder = Path(str(result.get("plugins") or ".")).expanduser().absolute()
+
+    def loaded(section: str, table: Any) -> Any:
+        if not (isinstance(table, Mapping) and is_plugin(table.get("type"))):
+            return table
+        plugin = load_plugin(table["type"], section, folder)
+        return {**table, "type": plugin, "code": plugin.code}
+
+    def named(section: str, kind: Any) -> Any:
+        if not is_plugin(kind) or not isinstance(result.get(section, {}), Mapping):
+            return kind
+        name, tables = getattr(kind, "__name__", kind), result.get(section, {})
+        if isinstance(tables.get(name, {}), Mapping):
+            result[section] = {**tables, name: {"type": kind, **tables.get(name, {})}}
+        return name
+
+    def arm(entry: Any) -> Any:
+        parts = (
+            entry.split("+")
+            if isinstance(entry, str)
+            else entry
+            if isinstance(entry, list)
+            else [entry]
+        )
+        names = [
+            named("rerankers" if place else "models", part) for place, part in enumerate(parts)
+        ]
+        return "+".join(names) if all(isinstance(name, str) for name in names) else entry
+
+    if isinstance(result.get("arms"), list):
+        result["arms"] = [arm(entry) for entry in result["arms"]]
+    if isinstance(result.get("track"), list):
+        result["track"] = [named("metrics", entry) for entry in result["track"]]
+    for section in ("models", "rerankers", "metrics"):
+        if isinstance(result.get(section), Mapping):
+            result[section] = {
+                name: loaded(section, table) for name, table in result[section].items()
+            }
+    audience = loaded("audience", result.get("audience"))
+    if isinstance(audience, Mapping) and audience.get("type") is not None:
+        if not is_plugin(audience["type"]):
+            raise InputError(
+                f'audience.type = {audience["type"]!r}: should be a class, as "module:Class"'
+            )
+        result["audience"] = checked(audience["type"].builder.Options, audience, "audience")
+    return result

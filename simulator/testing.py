@@ -1,0 +1,10 @@
+"""Contract checks for your own model, re-ranker, metric or audience."""
+
+from recloop.scenarios.studies.contracts import (
+    check_audience,
+    check_metric,
+    check_model,
+    check_reranker,
+)
+
+__all__ = ["check_audience", "check_metric", "check_model", "check_reranker"]
