@@ -21,6 +21,8 @@ class Events:
     """Unix seconds. Simulated events have none."""
     types: Array | None = None
     """Bit i is set if the event is of the data set's engagement type i. It may be of several."""
+    weights: Singles | None = None
+    """Plays, seconds watched or the like, as the log gives them. Simulated events have none."""
 
     def __len__(self) -> int:
         return len(self.users)

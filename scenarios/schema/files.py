@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from recloop.data.downloads import DATA_SETS
 from recloop.data.files import read_text
 from recloop.data.options import TABLES
 from recloop.errors import InputError, unknown
@@ -34,14 +35,14 @@ def read_scenario(source: str | Path) -> dict[str, Any]:
         )
         raise InputError(f"{path} is not a scenario in TOML: {error}.{hint}") from None
     data = settings.get("data")
-    for key in TABLES:
+    for key in (*TABLES, "vocabulary"):
         if isinstance(data, dict) and isinstance(data.get(key), str):
             data[key] = anchored(data[key], path.parent)
     return {"name": path.stem, **settings}
 
 
 def anchored(source: str, folder: Path) -> str:
-    """A path made absolute, from `folder`. A world's name stays as it is."""
-    if source in WORLDS or not source:
+    """A path made absolute, from `folder`. The name of a world or a data set stays as it is."""
+    if source in WORLDS or not source or (source in DATA_SETS and not (folder / source).exists()):
         return source
     return os.path.normpath((folder / Path(source).expanduser()).absolute())

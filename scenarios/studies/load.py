@@ -1,18 +1,17 @@
 """Loading the data that a scenario names."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
 import pandas as pd
 
-from recloop.data.assembly import assemble
 from recloop.data.dataset import Dataset
-from recloop.data.files import read_table
-from recloop.data.movielens import read_movielens
-from recloop.data.options import TABLES, DataOptions
-from recloop.data.table import Table
+from recloop.data.downloads import DATA_SETS, fetched
+from recloop.data.options import DataOptions
+from recloop.data.sources import read_sources
 from recloop.errors import InputError, unknown
 from recloop.scenarios.schema.overrides import build_scenario
 from recloop.scenarios.schema.scenario import Scenario
@@ -23,14 +22,20 @@ DataSource: TypeAlias = str | Path | pd.DataFrame | Dataset
 
 
 def load(
-    source: DataSource = "movies", *, set: Mapping[str, Any] | None = None, **options: Any
+    source: DataSource = "movies",
+    *,
+    kind: str | None = None,
+    set: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> Dataset:
-    """Read a file, a folder or a DataFrame, or generate a synthetic world.
+    """Read a file, a folder, a DataFrame or a named data set, or generate a synthetic world.
 
+    With `kind="user-to-user"`, a log that names no creators is read as who engaged with whom.
     `options` are those of the `[data]` table, such as `creators` or `min_rating`. `set` takes any
     dotted key of a scenario, such as `{"world.users": 5000}`.
     """
-    return load_data(build_scenario({}, {"data": {"source": source, **options}}, set or {}))
+    data = {key: value for key, value in options.items() if value is not None} | {"source": source}
+    return load_data(build_scenario({}, {"kind": kind, "data": data}, set or {}))
 
 
 def load_data(scenario: Scenario) -> Dataset:
@@ -46,28 +51,23 @@ def load_data(scenario: Scenario) -> Dataset:
                 "the data is already loaded, so give its options to recloop.load instead"
             )
         return source
+    read = partial(
+        read_sources,
+        options=options,
+        synthetic=synthetic,
+        of_people=scenario.kind == "user-to-user",
+    )
     if synthetic:
-        frames = resolve_name(WORLDS[source])(scenario.world)
-        name, tables = source, {role: read_table(frame, source) for role, frame in frames.items()}
-    elif isinstance(source, pd.DataFrame):
-        name, tables = "DataFrame", {"source": read_table(source)}
-    else:
-        path = Path(source).expanduser()
-        name, tables = path.resolve().name, _read_path(path)
-    for role in TABLES[1:]:
-        if (side := getattr(options, role)) is not None:
-            tables[role] = read_table(side, f"data.{role}")
-    return assemble(name, tables, options, synthetic, of_people=scenario.kind == "user-to-user")
-
-
-def _read_path(path: Path) -> dict[str, Table]:
-    if path.is_dir():
-        tables = read_movielens(path)
-        if tables is None:
+        return read(source, resolve_name(WORLDS[source])(scenario.world))
+    if isinstance(source, pd.DataFrame):
+        return read("DataFrame", {"source": source})
+    path = Path(source).expanduser()
+    if not path.exists():
+        if source in DATA_SETS:
+            with fetched(source, with_directors=options.creators is None) as sources:
+                return read(source, sources)
+        if source == path.stem:
             raise InputError(
-                f"{path} holds no u.data, ratings.dat or ratings.csv. Name the log's file instead."
+                f"no such file, and {unknown('data set', source, [*WORLDS, *DATA_SETS])}"
             )
-        return tables
-    if not path.exists() and str(path) == path.stem:
-        raise InputError(f"no such file, and {unknown('world', str(path), WORLDS)}")
-    return {"source": read_table(path)}
+    return read(path.resolve().name, {"source": path})

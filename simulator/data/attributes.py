@@ -1,40 +1,68 @@
 """Side tables: what is known about each user, item or creator."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
-from recloop.data.cells import read_ids
-from recloop.data.table import Table
+from recloop.arrays import NONE, Ids
+from recloop.data.cells import read_ids, read_labels
+from recloop.data.ids import Coded, positions
+from recloop.data.table import Table, is_known_header, letters
 from recloop.errors import InputError
 
 
-def read_attributes(
-    table: Table, role: str, log_column: str | None, known: pd.Index
-) -> pd.DataFrame:
-    """The table's other columns as text, indexed by the user or item that each row is about."""
-    key = log_column if log_column in table.frame.columns else table.find(role)
-    key = key or table.frame.columns[0]
-    text = pd.DataFrame({column: read_ids(table, column) for column in table.frame}).astype("str")
-    text = text[text[key].notna()].drop_duplicates()
-    repeated = text[key].duplicated()
-    if repeated.any():
-        problem = f"is listed again with other values. Keep one row for each {role}."
-        raise table.fault(text.index[repeated][0], key, problem)
-    if not text[key].isin(known).any():
-        raise InputError(
-            f"{table.name} matches no {role} in the log: its {key} column has ids such as "
-            f"{_examples(text[key])}, and the log has {_examples(known)}"
-        )
-    return text.set_index(key).rename_axis(None)
+def find_key(
+    table: Table, role: str, log_column: str | None, known: Sequence[pd.Index]
+) -> tuple[Table, str]:
+    """The column that says whom each row is about, and the table with any lost first row."""
+
+    def matches(ids: pd.Index) -> bool:
+        return any((positions(ids, some) != NONE).any() for some in known)
+
+    named = [table.named(log_column)] if table.has_header else []
+    named += [column for columns in table.candidates(role) for column in columns]
+    named += [column for column in table.frame if letters(column) == "id"]
+    candidates = [column for column in named if column] or [table.frame.columns[0]]
+    for key in candidates:
+        if matches(read_ids(table, key).ids):
+            is_row = table.has_header and table.row_word == "line" and matches(pd.Index([key]))
+            if is_row and not any(map(is_known_header, table.frame)) and not key.isdigit():
+                return table.without_header(), str(table.frame.columns.get_loc(key) + 1)
+            return table, key
+    raise InputError(
+        f"{table.name} matches no {role} in the log: its {candidates[0]} column has ids such as "
+        f"{examples(read_ids(table, candidates[0]).ids)}, and the log has {examples(known[0])}"
+    )
 
 
-def read_creators(table: Table, log_column: str | None, known: pd.Index) -> pd.DataFrame:
-    """Indexed by item: a column `creator`, and any others, which describe that creator."""
-    attributes = read_attributes(table, "item", log_column, known)
-    column = table.find("creator")
-    if column is None and len(attributes.columns) != 1:
-        raise table.lacks("creator column", 'Give it the header "creator".')
-    return attributes.rename(columns={column or attributes.columns[0]: "creator"})
+def read_attributes(table: Table, key: str, role: str, rolled_up: bool = False) -> pd.DataFrame:
+    """The table's other columns as text, indexed by the id that each row is about.
+
+    If `rolled_up`, there may be several rows for an id, and columns in which they differ are dropped.
+    """
+    owners = read_ids(table, key)
+    columns = {}
+    for column in table.frame.columns.drop(key):
+        cells = read_labels(table, column)
+        values, clash = value_of_each(owners, cells)
+        if clash is None:
+            columns[column] = Coded(values, cells.ids).text()
+        elif not rolled_up:
+            problem = f"is listed again with another {column}. Keep one row for each {role}."
+            raise table.fault(clash, key, problem)
+    return pd.DataFrame(columns, owners.ids, copy=False)
 
 
-def _examples(ids: pd.Index | pd.Series) -> str:
-    return ", ".join(f'"{value}"' for value in list(ids)[:3]) or "none"
+def value_of_each(owners: Coded, cells: Coded) -> tuple[Ids, int | None]:
+    """Each owner's value, blanks apart, and the first row that disagrees with an earlier one."""
+    written = (owners.codes != NONE) & (cells.codes != NONE)
+    whose, codes = owners.codes[written], cells.codes[written]
+    values = np.full(len(owners.ids), NONE, np.int32)
+    values[whose[::-1]] = codes[::-1]
+    agree = values[whose] == codes
+    return values, None if agree.all() else int(np.flatnonzero(written)[agree.argmin()])
+
+
+def examples(ids: pd.Index) -> str:
+    return ", ".join(f'"{value:.40}"' for value in ids[:3]) or "none"

@@ -1,88 +1,130 @@
 """Reading a table's column as ids, numbers or times."""
 
-import re
-import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_float_dtype, is_numeric_dtype
-from pandas.tseries.api import guess_datetime_format
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api.types import (
+    is_datetime64_any_dtype,
+    is_float_dtype,
+    is_integer_dtype,
+    is_list_like,
+    is_numeric_dtype,
+)
 
-from recloop.arrays import Array, Floats
+from recloop.arrays import NONE, Array, Floats, Ids
+from recloop.data.ids import Coded, as_arrow, encode, look_up
+from recloop.data.notation import date_formats, numbers_to_seconds, to_numbers, to_seconds
 from recloop.data.table import Table
 from recloop.errors import InputError
 
-_LAST_SECOND = 1e11  # the year 5138: a larger number counts milliseconds, or finer
 
-
-def read_ids(table: Table, column: str) -> pd.Categorical:
+def read_ids(table: Table, column: str) -> Coded:
     """Text exactly as written, less the spaces around it. A blank cell is missing."""
-    codes, values = pd.factorize(table.frame[column])
-    if is_float_dtype(values) and (values % 1 == 0).all():
-        # One blank turns a DataFrame's integer column into floats.
-        _check(table, column, codes, abs(values) < 2**53, "has lost digits: store ids as text")
-        values = values.astype("int64")
-    text = pd.Series(values.astype(str), dtype="str").str.strip()
-    rounded = text.str.fullmatch(r"\d[.,]\d+E\+\d\d").to_numpy()
-    _check(table, column, codes, ~rounded, "was rounded by a spreadsheet: store ids as text")
-    merged, ids = pd.factorize(text.where(text != ""))
-    return pd.Categorical.from_codes(np.append(merged, -1)[codes], ids)
+    codes, values = _distinct(table, column)
+    if is_float_dtype(values):
+        exact = 2 ** (np.finfo(getattr(values.dtype, "numpy_dtype", values.dtype)).nmant + 1)
+        _check(table, column, codes, abs(values) < exact, "has lost digits: store ids as text")
+    elif not is_numeric_dtype(values):
+        rounded = values.astype("str").str.fullmatch(r"\s*\d[.,]\d+E\+\d\d\s*")
+        _check(table, column, codes, ~rounded, "was rounded by a spreadsheet: store ids as text")
+    return _coded(codes, values)
+
+
+def read_labels(table: Table, column: str) -> Coded:
+    """As `read_ids`, for text that need not identify anything. A list becomes "a|b"."""
+    return _coded(*_distinct(table, column))
 
 
 def read_numbers(table: Table, column: str) -> Floats | None:
     """A number in every cell, or None if the whole column is blank."""
-    codes, values = pd.factorize(table.frame[column])
+    cells = table.frame[column]
+    if is_numeric_dtype(cells):
+        return None if cells.isna().all() else _finite(table, column, "is not a number")
+    codes, values = _distinct(table, column)
     if _is_blank(values):
         return None
-    numbers = _to_numbers(values)
+    numbers = to_numbers(values)
     _check(table, column, codes, np.isfinite(numbers), "is not a number", blank_ok=False)
-    if not is_numeric_dtype(values):
-        commas = values.astype(str).str.contains(",")
-        thousands = values.astype(str).str.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*")
-        if (commas == thousands).all():
-            _check(table, column, codes, ~thousands, "could hold a decimal or a thousands comma")
+    text = values.astype("str").str.strip()
+    commas, thousands = text.str.contains(","), text.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}")
+    if (commas == thousands).all() and not text.str.contains(".", regex=False).any():
+        problem = "could hold a decimal or a thousands comma. Save numbers with no separators"
+        _check(table, column, codes, ~thousands, problem)
     return numbers[codes]
 
 
 def read_times(table: Table, column: str, time_format: str | None) -> Floats | None:
     """Unix seconds, or None if the column is blank or the same throughout."""
-    codes, values = pd.factorize(table.frame[column])
-    if _is_blank(values):
-        return None
-    if is_datetime64_any_dtype(values):
-        seconds = _to_seconds(values)
-    elif time_format is None and np.isfinite(_to_numbers(values[:100])).mean() > 0.5:
-        seconds = _from_numbers(_to_numbers(values))
-    else:
-        seconds = _from_dates(table, column, codes, values.astype(str).str.strip(), time_format)
+    seconds = read_seconds(table, column, time_format)
+    return seconds if seconds is not None and np.ptp(seconds) > 0 else None
+
+
+def read_seconds(table: Table, column: str, time_format: str | None) -> Floats | None:
+    """Unix seconds, or None if the column is blank."""
+    cells = table.frame[column]
     problem = 'is not a time. Set data.time_format, or data.columns.time="" to use no times'
-    _check(table, column, codes, np.isfinite(seconds), problem, blank_ok=False)
-    return seconds[codes] if np.ptp(seconds) > 0 else None
+    if cells.isna().all():
+        return None
+    if is_numeric_dtype(cells) and time_format is None:
+        seconds = numbers_to_seconds(_finite(table, column, problem))
+    elif is_datetime64_any_dtype(cells):
+        seconds = to_seconds(pd.DatetimeIndex(cells))
+        _check(table, column, None, np.isfinite(seconds), problem)
+    else:
+        codes, values = _distinct(table, column)
+        if _is_blank(values):
+            return None
+        if time_format is None and np.isfinite(to_numbers(values[:100])).mean() > 0.5:
+            seconds = numbers_to_seconds(to_numbers(values))
+        else:
+            text = values.astype("str").str.strip()
+            seconds = _from_dates(table, column, codes, text, time_format)
+        _check(table, column, codes, np.isfinite(seconds), problem, blank_ok=False)
+        seconds = seconds[codes]
+    return seconds
+
+
+def _distinct(table: Table, column: str) -> tuple[Ids, pd.Index]:
+    cells = table.frame[column]
+    try:
+        codes, values = pd.factorize(cells)
+    except (TypeError, NotImplementedError):
+        codes, values = pd.factorize(cells.astype(object).map(_joined, na_action="ignore"))
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.astype(values.categories.dtype)
+    return codes.astype(np.int32), values
+
+
+def _joined(cell: Any) -> str:
+    return "|".join(map(str, cell)) if is_list_like(cell) else str(cell)
+
+
+def _coded(codes: Ids, values: pd.Index) -> Coded:
+    if is_float_dtype(values):
+        numbers = values.to_numpy(np.float64)
+        if (abs(numbers) < 2**63).all() and (numbers % 1 == 0).all():
+            values = values.astype("int64")  # one blank turns integers into floats
+    if is_integer_dtype(values):
+        text = pa.array(values).cast(pa.large_string())
+    else:
+        text = pc.utf8_trim_whitespace(as_arrow(values))
+    written = np.array(pc.not_equal(text, "").fill_null(False), bool)
+    merged = np.full(len(text), NONE, np.int32)
+    merged[written], ids = encode(text.filter(written))
+    return Coded(look_up(merged, codes), ids)
+
+
+def _finite(table: Table, column: str, problem: str) -> Floats:
+    numbers = table.frame[column].to_numpy(np.float64, copy=True, na_value=np.nan)
+    _check(table, column, None, np.isfinite(numbers), problem)
+    return numbers
 
 
 def _is_blank(values: pd.Index) -> bool:
     return len(values) < 10 and not any(str(value).strip() for value in values)
-
-
-def _to_numbers(values: pd.Index) -> Floats:
-    try:
-        return np.array(values.astype("double[pyarrow]"), np.float64)
-    except (ValueError, TypeError):
-        text = (
-            values.astype(str).str.strip().str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
-        )
-        return np.array(pd.to_numeric(text, errors="coerce"), np.float64)
-
-
-def _from_numbers(numbers: Floats) -> Floats:
-    if ((numbers >= 19000101) & (numbers <= 21001231)).all():
-        days = _to_seconds(pd.to_datetime(numbers.astype(int), format="%Y%m%d", errors="coerce"))
-        if np.isfinite(days).all():
-            return days
-    unit = 1.0
-    while np.max(numbers, where=np.isfinite(numbers), initial=0) > _LAST_SECOND * unit:
-        unit *= 1000
-    return numbers / unit
 
 
 def _from_dates(
@@ -90,13 +132,13 @@ def _from_dates(
 ) -> Floats:
     def parse(pattern: str) -> Floats:
         try:
-            return _to_seconds(pd.to_datetime(text, format=pattern, errors="coerce", utc=True))
+            return to_seconds(pd.to_datetime(text, format=pattern, errors="coerce", utc=True))
         except ValueError as error:
             raise InputError(f"data.time_format: {error}") from error
 
     if time_format or text.str.match(r"\d{4}-\d").any():
         return parse(time_format or "ISO8601")
-    readings = [parse(pattern) for pattern in _possible_formats(text)] or [parse("ISO8601")]
+    readings = [parse(pattern) for pattern in date_formats(text)] or [parse("ISO8601")]
     whole = [seconds for seconds in readings if np.isfinite(seconds).all()]
     for other in whole[1:]:
         problem = 'could be day first or month first. Set data.time_format, as in "%d/%m/%Y"'
@@ -104,24 +146,10 @@ def _from_dates(
     return max(readings, key=lambda seconds: np.isfinite(seconds).sum())
 
 
-def _possible_formats(text: pd.Index) -> list[str]:
-    sample = text[:: max(1, len(text) // 20)]
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        guesses = {
-            guess_datetime_format(date, dayfirst) for date in sample for dayfirst in (False, True)
-        }
-    return sorted(guess for guess in guesses if guess and not re.match(r"%Y.?%d", guess))
-
-
-def _to_seconds(dates: pd.Index) -> Floats:
-    since = pd.to_datetime(dates, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
-    return np.array(since.total_seconds(), np.float64)
-
-
 def _check(
-    table: Table, column: str, codes: Array, fine: Array, problem: str, blank_ok: bool = True
+    table: Table, column: str, codes: Array | None, fine: Array, problem: str, blank_ok: bool = True
 ) -> None:
-    """Stop at the first cell whose value is not marked `fine`."""
-    cells = np.append(np.asarray(fine, bool), blank_ok)[codes]
+    """Stop at the first cell whose value is not marked `fine`: by its code, if there are any."""
+    cells = fine if codes is None else np.append(np.asarray(fine, bool), blank_ok)[codes]
     if not cells.all():
         raise table.fault(int(cells.argmin()), column, problem)

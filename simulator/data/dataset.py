@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import sha256
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from recloop.arrays import NONE, Counts, Ids, Mask, Singles
+from recloop.data.checksum import checksum
+from recloop.data.engagement_types import spell_types
 from recloop.errors import unknown
 from recloop.events import Events
+
+Confidence = Literal["log", "linear", "none"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +47,10 @@ class Dataset:
     """Whether users are also the creators. The two tables are then one, of every person."""
     bare: bool = False
     """Whether there are only people, who stand as the items too."""
+    confidence: Confidence = "log"
+    """How `weights` scales the log's plays or watch times, if it has them."""
+    columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each table that was read, what each of its columns was taken to be."""
 
     def __repr__(self) -> str:
         n_users, n_items = self.shape
@@ -69,13 +77,28 @@ class Dataset:
         return None if self.events.times is None else float(np.ptp(self.events.times))
 
     def weights(self, events: Events) -> Singles:
-        """How much each event counts in a history: its rating, or 1.
+        """How much each event counts in a history: by its weight, or else its rating, or 1.
 
-        A scale that reaches 0 or below is shifted to start at 1, so that no event is lost.
+        A weight w counts (1 + log2(1 + w / median)) / 2, or (1 + w / mean) / 2 if `linear`. So the
+        unit does not matter, and a typical event counts 1, as a simulated one does.
+        A rating scale that reaches 0 or below is shifted to start at 1, so that no event is lost.
         """
+        if self.events.weights is not None:
+            if events.weights is None or self.confidence == "none":
+                return np.ones(len(events), np.float32)
+            relative = events.weights / self._typical_weight
+            return (1 + (np.log2(1 + relative) if self.confidence == "log" else relative)) / 2
         if events.ratings is None:
             return np.ones(len(events), np.float32)
         return events.ratings + self._rating_shift if self._rating_shift else events.ratings
+
+    @cached_property
+    def _typical_weight(self) -> np.float32:
+        weights = self.events.weights
+        if weights is None or not weights.any():
+            return np.float32(1)
+        positive = weights[weights > 0].astype(np.float64)
+        return np.float32(np.median(positive) if self.confidence == "log" else positive.mean())
 
     @cached_property
     def _rating_shift(self) -> np.float32:
@@ -127,41 +150,65 @@ class Dataset:
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of the content, whatever file format or row order it came in."""
-        digest = sha256(self.creator_of.tobytes())
-        digest.update(repr((self.engagement_types, self.follows_in_part, self.people)).encode())
-        for role, events in enumerate((self.events, self.ignored, self.follows)):
-            for name, column in ({} if events is None else events.columns()).items():
-                digest.update(f"{role} {name}".encode())
-                digest.update(np.ascontiguousarray(column).data)
-        for table in (self.users, self.items, self.creators):
-            digest.update(table.to_csv(lineterminator="\n").encode())
-        return digest.hexdigest()
-
-    def to_frame(self) -> pd.DataFrame:
-        """The log with its original ids, and each event's rating, time and creator if known."""
-        events = self.events
-        columns = {
-            "user": self.users.index[events.users],
-            "item": self.items.index[events.items],
-            "rating": events.ratings,
-            "time": events.times,
-        }
-        if (self.creator_of != NONE).any():
-            creators = self.creator_of[events.items]
-            columns["creator"] = self.creators.index.array.take(creators, allow_fill=True)
-        return pd.DataFrame(
-            {name: values for name, values in columns.items() if values is not None}
+        settings = [self.engagement_types, self.follows_in_part, self.people, self.bare]
+        return checksum(
+            repr([*settings, self.events.weights is not None and self.confidence]),
+            [self.creator_of],
+            [self.events, self.ignored, self.follows],
+            [self.users, self.items, self.creators],
         )
 
+    def to_frame(self) -> pd.DataFrame:
+        """The log with its original ids, all that is known of each event, and the creator."""
+        frame = self._with_ids(self.events, "item")
+        if len(self.creators) and not self.bare:
+            creators = self.creator_of[self.events.items]
+            frame["creator"] = self.creators.index.array.take(creators, allow_fill=True)
+        return frame
+
     def to_tables(self) -> dict[str, pd.DataFrame]:
-        """The log and its side tables, from which this data set can be loaded again."""
+        """The log and its side tables, by their option in `[data]`. See also `to_options`."""
         tables = {
-            "source": self.to_frame().drop(columns="creator", errors="ignore"),
-            "users": self.users.reset_index(names="user_id"),
-            "items": self.items.reset_index(names="item_id"),
+            "source": self._with_ids(self.events, "item"),
+            "users": _keyed(self.users, "user"),
         }
-        known = self.creator_of != NONE
-        if known.any():
-            made_by = self.creators.iloc[self.creator_of[known]].reset_index(names="creator")
-            tables["creators"] = made_by.assign(item_id=self.items.index[known])
+        if not self.bare:
+            tables["items"] = _keyed(self.items, "item")
+        if len(self.creators) and not self.bare:
+            known = self.creator_of != NONE
+            described = self.creators[[]] if self.people else self.creators
+            made_by = described.iloc[self.creator_of[known]].reset_index(names="creator")
+            tables["creators"] = _keyed(made_by.set_axis(self.items.index[known]), "item")
+        if self.ignored is not None:
+            tables["ignored"] = self._with_ids(self.ignored, "item")
+        if self.follows is not None:
+            tables["follows"] = self._with_ids(self.follows, "creator")
         return tables
+
+    def to_options(self) -> dict[str, Any]:
+        """The other `[data]` options with which `to_tables` loads as this data set again."""
+        return {
+            "catalogue": "table",
+            "people": self.people,
+            "follows_in_part": self.follows_in_part,
+            "confidence": self.confidence,
+            "ignored_types": [],
+            "columns": {} if len(self.creators) else {"creator": ""},
+        }
+
+    def _with_ids(self, events: Events, target: str) -> pd.DataFrame:
+        types = events.types
+        columns = {
+            "user": self.users.index[events.users],
+            target: (self.items if target == "item" else self.creators).index[events.items],
+            "rating": events.ratings,
+            "weight": events.weights,
+            "time": events.times,
+            "type": None if types is None else spell_types(types, self.engagement_types),
+        }
+        return pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
+
+
+def _keyed(table: pd.DataFrame, noun: str) -> pd.DataFrame:
+    key = next(name for name in (f"{noun}_id", noun, "id") if name not in table)
+    return table.reset_index(names=key)

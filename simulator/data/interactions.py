@@ -1,18 +1,21 @@
-"""From a table of interactions to events, filtered as the scenario asks."""
+"""From a table of interactions to events."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from recloop.arrays import Array, Mask
-from recloop.data.cells import read_ids, read_numbers, read_times
-from recloop.data.options import DataOptions
-from recloop.data.table import ROLES, Table
+from recloop.arrays import NONE, Array, Mask, Singles
+from recloop.data.cells import read_ids, read_labels, read_numbers, read_seconds
+from recloop.data.columns import NO, YES
+from recloop.data.engagement_types import MOST_TYPES, code_types
+from recloop.data.ids import Coded, recode
+from recloop.data.table import Table
 from recloop.errors import InputError
 from recloop.events import Events
 
-MOST_TYPES = 16
+_TOTALS = r"(?i)(grand |sub-?)?(totals?|sum|average|mean)\W*"
 
 
 @dataclass(frozen=True)
@@ -22,117 +25,112 @@ class Interactions:
     events: Events
     user_ids: pd.Index
     item_ids: pd.Index
-    creators: Table | None
-    """The item and creator columns, if the log names creators."""
-    left_out: dict[str, int]
-    engagement_types: tuple[str, ...]
+    engagement_types: tuple[str, ...] = ()
+    left_out: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def users(self) -> Coded:
+        return Coded(self.events.users, self.user_ids)
+
+    @property
+    def items(self) -> Coded:
+        return Coded(self.events.items, self.item_ids)
+
+    def without(self, dropped: Mask, reason: str) -> "Interactions":
+        if not dropped.any():
+            return self
+        count = self.left_out.get(reason, 0) + int(dropped.sum())
+        return replace(
+            self, events=self.events[~dropped], left_out={**self.left_out, reason: count}
+        )
+
+    def placed(self, user_ids: pd.Index, item_ids: pd.Index) -> Events:
+        """The events as positions in other ids, less those whose user or item is not there."""
+        users, items = recode(self.users, user_ids), recode(self.items, item_ids)
+        events, known = replace(self.events, users=users, items=items), (users >= 0) & (items >= 0)
+        return events if known.all() else events[known]
+
+    def to_oneself(self) -> Mask:
+        """Where the items are people: the events whose item has its user's id."""
+        return recode(self.items, self.user_ids) == self.events.users
 
 
-def read_interactions(table: Table, options: DataOptions, bare: bool = False) -> Interactions:
-    """In a `bare` log the items are people, and events to oneself are left out."""
-    columns = _find_columns(table, options)
+def read_interactions(
+    table: Table, columns: Mapping[str, str], time_format: str | None = None
+) -> tuple[Interactions, Table]:
+    """The events, and the rows of the table that they came from."""
     users, items = read_ids(table, columns["user"]), read_ids(table, columns["item"])
-    whole = (users.codes >= 0) & (items.codes >= 0)
+    whole = (users.codes != NONE) & (items.codes != NONE)
     left_out = {"with no user or no item": _count_written(table.frame[~whole])}
+    for reason, dropped in _not_events(users, items, columns).items():
+        left_out[reason] = int((dropped & whole).sum())
+        whole &= ~dropped
     if not whole.any():
         raise InputError(f"{table.name} has no row with both a user and an item")
-    table = table if whole.all() else replace(table, frame=table.frame[whole])
-    ratings = read_numbers(table, columns["rating"]) if "rating" in columns else None
-    times = read_times(table, columns["time"], options.time_format) if "time" in columns else None
-    types, type_names = _read_types(table, columns["type"]) if "type" in columns else (None, ())
+    table = replace(table, frame=table.frame[list(dict.fromkeys(columns.values()))]).rows(whole)
+    types, type_names = _read_types(table, columns.get("type"))
     events = Events(
-        users.codes[whole].astype(np.int32),
-        items.codes[whole].astype(np.int32),
-        None if ratings is None else ratings.astype(np.float32),
-        times,
+        users.codes if whole.all() else users.codes[whole],
+        items.codes if whole.all() else items.codes[whole],
+        _read_amounts(table, columns.get("rating"), lowest=-np.inf),
+        read_seconds(table, columns["time"], time_format) if "time" in columns else None,
         types,
+        _read_amounts(table, columns.get("weight"), lowest=0),
     )
-    if bare:
-        selves = items.categories.get_indexer(users.categories)[events.users] == events.items
-        left_out["to oneself"], events = int(selves.sum()), events[~selves]
-    for reason, select in (("rated below min_rating", _well_rated), ("outside the core", _in_core)):
-        kept = select(events, options)
-        if not kept.any():
-            raise InputError(f"{table.name}: every event is {reason}, so none is left")
-        if not kept.all():
-            left_out[reason], events = int((~kept).sum()), events[kept]
-    creators = None
-    if "creator" in columns:
-        pairs = {role: table.frame[columns[role]] for role in ("item", "creator")}
-        creators = replace(table, frame=pd.DataFrame(pairs).drop_duplicates(), has_header=True)
     left_out = {reason: count for reason, count in left_out.items() if count}
-    return Interactions(events, users.categories, items.categories, creators, left_out, type_names)
+    return Interactions(events, users.ids, items.ids, type_names, left_out), table
 
 
-def _read_types(table: Table, column: str) -> tuple[Array, tuple[str, ...]]:
-    """Bit flags, and the types from the most common to the least. "like|reply" is both."""
-    cells = read_ids(table, column).astype("str").fillna("other")
-    codes, labels = pd.factorize(cells)
-    flags = pd.Series(labels).str.get_dummies("|")
-    totals = flags.mul(np.bincount(codes), axis=0).sum()
-    names = list(totals.sort_values(ascending=False, kind="stable").index)
-    if len(names) > MOST_TYPES:
+def read_flags(table: Table, column: str) -> Mask:
+    codes, labels = read_labels(table, column)
+    words = labels.str.lower()
+    if not (known := np.append(words.isin([*YES, *NO]), True)[codes]).all():
+        raise table.fault(int(known.argmin()), column, "should be 0 or 1, or true or false")
+    return np.append(words.isin(YES), False)[codes]
+
+
+def _not_events(users: Coded, items: Coded, columns: Mapping[str, str]) -> dict[str, Mask]:
+    """Rows that fill both id columns, and yet are no interaction."""
+    found = {}
+    named = [
+        np.flatnonzero(ids == columns[role])
+        for role, (_, ids) in (("user", users), ("item", items))
+    ]
+    if len(named[0]) and len(named[1]):
+        found["that repeat the header"] = (users.codes == named[0]) & (items.codes == named[1])
+    for codes, ids in (users, items):
+        # Among numbers, "Total" is no id. It sorts after them.
+        if len(ids) > 2 and ids[-2].isdigit() and ids[-1:].str.fullmatch(_TOTALS).all():
+            found["of totals"] = codes == len(ids) - 1
+    return found
+
+
+def _read_amounts(table: Table, column: str | None, lowest: float) -> Singles | None:
+    numbers = read_numbers(table, column) if column else None
+    if column is None or numbers is None:
+        return None
+    if numbers.min() < lowest:
+        problem = "is below 0, so it is no weight. Name the column as data.columns.rating"
+        raise table.fault(int((numbers < lowest).argmax()), column, problem)
+    if max(numbers.max(), -numbers.min()) > 1e15:
+        raise table.fault(int(abs(numbers).argmax()), column, "is too large; the limit is 1e15")
+    return numbers.astype(np.float32) + np.float32(0)  # so that -0 and 0 are one value
+
+
+def _read_types(table: Table, column: str | None) -> tuple[Array | None, tuple[str, ...]]:
+    if column is None or not len((cells := read_labels(table, column)).ids):
+        return None, ()
+    if (coded := code_types(cells)) is None:
         raise InputError(
-            f'{table.name}: "{column}" has {len(names):,} engagement types; the limit is {MOST_TYPES}. '
+            f'{table.name}: "{column}" has more than the limit of {MOST_TYPES} engagement types. '
             'Set data.columns.type="" to use none'
         )
-    bits = flags[names].to_numpy() @ (1 << np.arange(len(names)))
-    return bits.astype(np.uint16)[codes], tuple(names)
-
-
-def _find_columns(table: Table, options: DataOptions) -> dict[str, str]:
-    chosen = options.columns.model_dump()
-    if not table.has_header:
-        chosen = _by_position(table) | options.columns.model_dump(exclude_none=True)
-    found = {role: table.find(role, chosen.get(role)) for role in ROLES}
-    for role in ("user", "item"):
-        if found[role] is None:
-            raise table.lacks(f"{role} column", f"Name it with --set data.columns.{role}=NAME")
-    if found["user"] == found["item"]:
-        raise InputError(f'{table.name}: "{found["user"]}" cannot be both the user and the item')
-    return {role: column for role, column in found.items() if column}
-
-
-def _by_position(table: Table) -> dict[str, str]:
-    """With no header: user, item, and then a rating and a time, told apart by their size."""
-    roles = dict(zip(("user", "item"), table.frame.columns, strict=False))
-    for column in table.frame.columns[2:4]:
-        opening = table.frame[column].head(100).str.strip()
-        numbers = pd.to_numeric(opening.str.replace(",", "."), errors="coerce").dropna()
-        if len(numbers):
-            is_time = numbers.min() > 1e7 or "rating" in roles
-            roles.setdefault("time" if is_time else "rating", column)
-        elif opening.str.match(r"\d+[-/.]\d+[-/.]\d+").any():
-            roles.setdefault("time", column)
-    return roles
+    return coded
 
 
 def _count_written(rows: pd.DataFrame) -> int:
     """Rows that are not simply empty."""
-    written = rows.astype("str").fillna("").apply(lambda column: column.str.strip() != "")
-    return int(written.to_numpy(bool).any(axis=1).sum())
-
-
-def _well_rated(events: Events, options: DataOptions) -> Mask:
-    if options.min_rating is None:
-        return np.ones(len(events), bool)
-    if events.ratings is None:
-        raise InputError(
-            "data.min_rating is set, but the log has no ratings. "
-            "Name their column with --set data.columns.rating=NAME"
-        )
-    return events.ratings >= np.float32(options.min_rating)
-
-
-def _in_core(events: Events, options: DataOptions) -> Mask:
-    if options.core == 1:
-        return np.ones(len(events), bool)
-    shape = int(events.users.max()) + 1, int(events.items.max()) + 1
-    users, items = events.matrix(shape).nonzero()
-    while True:
-        user_stays = np.bincount(users, minlength=shape[0]) >= options.core
-        item_stays = np.bincount(items, minlength=shape[1]) >= options.core
-        stays = user_stays[users] & item_stays[items]
-        if stays.all():
-            return user_stays[events.users] & item_stays[events.items]
-        users, items = users[stays], items[stays]
+    written = np.zeros(len(rows), bool)
+    for column in rows if len(rows) else ():
+        written |= read_labels(Table("", rows), column).codes != NONE
+    return int(written.sum())

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from recloop.data.cells import read_numbers
-from recloop.data.files import parse_fields, read_table, read_text
+from recloop.arrays import NONE
+from recloop.data.cells import read_ids, read_numbers
+from recloop.data.files import opening_lines, read_fields
+from recloop.data.layout import Layout
 from recloop.data.table import Table
 
 GENRES = (
@@ -26,40 +28,45 @@ AGE_GROUPS = {
 }
 """ML-1M's groups, by their lowest age."""
 
-_LOG = ["user", "item", "rating", "time"]
+_LOG = ("user", "item", "rating", "time")
+_LAYOUTS = {
+    "u.data": ("\t", _LOG),
+    "u.user": ("|", ("user", "age", "gender", "occupation", "zip")),
+    "u.item": ("|", ("item", "title", "date", "video", "url", "unknown", *GENRES)),
+    "ratings.dat": ("::", _LOG),
+    "users.dat": ("::", ("user", "gender", "age", "occupation", "zip")),
+    "movies.dat": ("::", ("item", "title", "genres")),
+}
+FOLDERS = (
+    {"source": "u.data", "users": "u.user", "items": "u.item"},
+    {"source": "ratings.dat", "users": "users.dat", "items": "movies.dat"},
+    {"source": "ratings.csv", "items": "movies.csv"},
+)
+"""The files of each edition, by their role."""
 
 
-def read_movielens(folder: Path) -> dict[str, Table] | None:
-    """The `source`, `users` and `items` tables that the folder has; None if it is not MovieLens."""
-
-    def fields(name: str, separator: str, columns: list[str]) -> Table | None:
-        path = folder / name
-        return parse_fields(read_text(path), name, separator, columns) if path.is_file() else None
-
-    if log := fields("u.data", "\t", _LOG):
-        users = fields("u.user", "|", ["user", "age", "gender", "occupation", "zip"])
-        items = fields("u.item", "|", ["item", "title", "date", "video", "url", "unknown", *GENRES])
-        items = items and _join_genres(items)
-    elif log := fields("ratings.dat", "::", _LOG):
-        users = fields("users.dat", "::", ["user", "gender", "age", "occupation", "zip"])
-        items = fields("movies.dat", "::", ["item", "title", "genres"])
-    elif (folder / "ratings.csv").is_file():
-        log, users, films = read_table(folder / "ratings.csv"), None, folder / "movies.csv"
-        items = read_table(films) if films.is_file() else None
-    else:
+def read_movielens(path: Path) -> Table | None:
+    """One of the files that have no header; None if it is not named and laid out like one."""
+    if path.name not in _LAYOUTS:
         return None
-    tables = {"source": log, "users": users and _group_ages(users), "items": items}
-    return {role: table for role, table in tables.items() if table}
+    separator, headers = _LAYOUTS[path.name]
+    first = next(line for line in opening_lines(path) if line.strip()).split(separator)
+    if len(first) != len(headers) or not first[0].strip().isdigit():
+        return None
+    table = read_fields(path, Layout(separator, headers, quoted=False))
+    if "age" in headers:
+        return _group_ages(table)
+    return _join_genres(table) if path.name == "u.item" else table
 
 
 def _join_genres(items: Table) -> Table:
-    flags = (items.frame[list(GENRES)] == "1").to_numpy()
+    flags = (items.frame[list(GENRES)].astype("str") == "1").to_numpy()
     genres = ["|".join(np.array(GENRES)[row]) for row in flags]
     return replace(items, frame=items.frame[["item", "title"]].assign(genres=genres))
 
 
 def _group_ages(users: Table) -> Table:
-    users = replace(users, frame=users.frame[users.frame["user"] != ""])
+    users = users.rows(read_ids(users, "user").codes != NONE)
     years = read_numbers(users, "age")
     ages = (
         None

@@ -4,9 +4,9 @@ from os import PathLike
 from typing import Annotated, Any, Literal
 
 import pandas as pd
-from pydantic import Field, PlainValidator
+from pydantic import Field, PlainValidator, field_validator
 
-from recloop.data.dataset import Dataset
+from recloop.data.dataset import Confidence, Dataset
 from recloop.options import Options
 
 
@@ -30,8 +30,14 @@ class Columns(Options):
     user: str | None = Field(None, description="Column of user ids")
     item: str | None = Field(None, description="Column of item ids")
     rating: str | None = Field(None, description='Column of ratings; "" to use none')
+    weight: str | None = Field(
+        None, description='Column of plays, watch time or the like; "" to use none'
+    )
     time: str | None = Field(None, description='Column of times; "" to use none')
     type: str | None = Field(None, description='Column of engagement types; "" to use none')
+    engaged: str | None = Field(
+        None, description='Column that is 0 where an item was shown and ignored; "" to use none'
+    )
     creator: str | None = Field(None, description='Column of creators; "" to use none')
 
 
@@ -39,17 +45,25 @@ class DataOptions(Options):
     """The starting log."""
 
     source: Source = Field(
-        "movies", description="A CSV or Parquet file, a MovieLens folder or a synthetic world"
+        "movies", description="A file, a folder, a data set's name or a synthetic world"
     )
     creators: Source | None = Field(None, description="Table of each item's creator")
     users: Source | None = Field(None, description="Table of user attributes")
     items: Source | None = Field(None, description="Table of item attributes")
     follows: Source | None = Field(None, description="Table of who follows which creator")
+    follows_in_part: bool = Field(False, description="Whether that table holds only some follows")
     ignored: Source | None = Field(None, description="Table of items shown and not engaged with")
     people: bool | None = Field(
         None, description="Whether users and creators share one set of ids; inferred if unset"
     )
     min_rating: float | None = Field(None, description="Drop events that are rated below this")
+    min_weight: float | None = Field(None, description="Drop events whose weight is below this")
+    confidence: Confidence = Field("log", description="How much more a heavier event counts")
+    types: list[str] | None = Field(None, description="Keep only events of these types")
+    ignored_types: list[str] = Field(
+        ["impression"], description="Types that mean an item was shown, and are no engagement"
+    )
+    sample: float = Field(1.0, gt=0, le=1, description="Keep this share of users, chosen by id")
     core: int = Field(
         1, ge=1, description="Keep the k-core: users and items with this many distinct partners"
     )
@@ -59,4 +73,12 @@ class DataOptions(Options):
     time_format: str | None = Field(
         None, description='How dates are written, such as "%d/%m/%Y", if that is ambiguous'
     )
+    vocabulary: str | None = Field(
+        None, description="The vocab.txt that turns RecSys Challenge tokens back into text"
+    )
     columns: Columns = Columns()
+
+    @field_validator("types", "ignored_types", mode="before")
+    @classmethod
+    def _as_list(cls, names: Any) -> Any:
+        return [name.strip() for name in names.split(",")] if isinstance(names, str) else names

@@ -1,0 +1,110 @@
+"""The format of the Twitter RecSys Challenges of 2020 and 2021: one reader and tweet on each line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recloop.arrays import NONE, Array, Ids
+from recloop.data.challenge_rows import Rows, read_rows
+from recloop.data.engagement_types import OF_POSTS
+from recloop.data.ids import Coded, as_arrow, encode
+from recloop.data.interactions import Interactions
+from recloop.data.options import DataOptions
+from recloop.data.parts import Authorship, Parts
+from recloop.errors import InputError
+from recloop.events import Events
+
+LANGUAGES = {
+    "D3164C7FBCF2565DDF915B1B3AEFB1DC": "en",
+    "22C448FF81263D4BAF2A176145EE9EAD": "ja",
+    "06D61DCBBE938971E1EA0C38BD9B5446": "es",
+    "ECED8A16BE2A5E8871FD55F4842F16B1": "pt",
+}
+"""As participants identified the hashes of 2020. Any other hash stays as it is."""
+
+
+def read_challenge(paths: Sequence[Path], options: DataOptions) -> Parts:
+    """The rows of one or more files, of the readers in `options.sample`."""
+    rows = read_rows(paths, options.sample, options.vocabulary)
+    tweets = encode(rows.take("tweet"))
+    (readers, authors), people = _people(rows)
+    times, types = rows.numbers("time").astype(np.float64), rows.numbers("types")
+    if not types.any():
+        raise InputError(f"{paths[0].name} has no row with an engagement")
+
+    def pairs(events: Events, item_ids: pd.Index = tweets.ids) -> Interactions:
+        return Interactions(events, people, item_ids, OF_POSTS, rows.left_out)
+
+    # Every row has the tweet's own time: that of the engagement would give the label away.
+    engaged = Events(readers, tweets.codes, times=times, types=types)[types > 0]
+    ignored = Events(readers, tweets.codes, times=times)[types == 0]
+    follows = Events(authors, readers)[rows.numbers("follows")]
+    a_row = np.empty(len(tweets.ids), np.int32)
+    a_row[tweets.codes] = np.arange(len(times), dtype=np.int32)
+    return Parts(
+        pairs(engaged),
+        pairs(ignored),
+        pairs(follows, people),
+        Authorship(tweets.ids, Coded(authors[a_row], people)),
+        {
+            "user": _describe_people(rows, {"reader": readers, "author": authors}, people),
+            "item": _describe_tweets(rows, a_row, tweets.ids),
+        },
+        people=True,
+        follows_in_part=True,
+        columns={paths[0].name: {"24 fields": "RecSys Challenge format"}},
+    )
+
+
+def _people(rows: Rows) -> tuple[list[Ids], pd.Index]:
+    """Readers and authors, as positions in one set of ids."""
+    readers, authors = (encode(rows.take(role)) for role in ("reader", "author"))
+    codes, count = (readers.codes, authors.codes), len(readers.ids)
+    both = pa.concat_arrays([as_arrow(readers.ids), as_arrow(authors.ids)])
+    del readers, authors
+    pa.default_memory_pool().release_unused()
+    everyone = encode(both)
+    return [everyone.codes[codes[0]], everyone.codes[count:][codes[1]]], everyone.ids
+
+
+def _describe_people(rows: Rows, roles: dict[str, Ids], ids: pd.Index) -> pd.DataFrame:
+    """Counts drift between rows, so each person gets their highest."""
+    columns = {}
+    for name in ("verified", "followers", "following"):
+        highest = np.full(len(ids), NONE, np.int32)
+        for role, people in roles.items():
+            values = rows.take(f"{role} {name}").cast(pa.int32()).fill_null(NONE)
+            np.maximum.at(highest, people, values.to_numpy())
+        values = pa.array(highest, mask=highest == NONE)
+        columns[name] = _as_text(values.cast(pa.bool_()) if name == "verified" else values)
+    return pd.DataFrame(columns, ids, copy=False)
+
+
+def _describe_tweets(rows: Rows, a_row: Array, ids: pd.Index) -> pd.DataFrame:
+    columns = {}
+    for name in ("language", "type", "media", "hashtags", "domains", "question", "text"):
+        if name in rows.chunks:
+            values = rows.take(name).take(a_row)
+            if name == "language":
+                labels = [LANGUAGES.get(code, code) for code in values.dictionary.to_pylist()]
+                values = pa.array(labels, pa.large_string()).take(values.indices)
+            elif name in ("media", "hashtags", "domains"):
+                values = _as_set(values.cast(pa.large_string()))
+            columns[name] = _as_text(values)
+    return pd.DataFrame(columns, ids, copy=False)
+
+
+def _as_set(lists: pa.Array) -> pa.Array:
+    """From elements with tabs between them to "a|b", with no repeats."""
+    several = pc.match_substring(lists, "\t").fill_null(False)
+    codes, distinct = pd.factorize(lists.filter(several).to_pandas())
+    joined = ["|".join(dict.fromkeys(filter(None, cell.split("\t")))) or None for cell in distinct]
+    return pc.replace_with_mask(lists, several, pa.array(joined, lists.type).take(codes))
+
+
+def _as_text(values: pa.Array) -> pd.api.extensions.ExtensionArray:
+    return values.cast(pa.large_string()).to_pandas().array

@@ -1,0 +1,43 @@
+"""Which of a folder's files is the log, and which are its side tables."""
+
+from pathlib import Path
+
+from recloop.data import movielens
+from recloop.data.options import TABLES
+from recloop.errors import InputError
+
+_NOTES = ("readme", "license", "licence", "terms")
+
+
+def data_files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.iterdir()
+        if path.is_file() and not path.name.lower().startswith((".", "_", *_NOTES))
+    )
+
+
+def find_tables(folder: Path, of_people: bool) -> dict[str, Path]:
+    """The files by their role, for MovieLens, Last.fm, RecBole or tables named after their role."""
+    files = data_files(folder)
+    by_role = {role: path for path in files if (role := path.name.partition(".")[0]) in TABLES}
+    logs = [path.stem for path in files if path.suffix == ".inter"]
+    others = [path.name for path in files if path not in by_role.values()]
+    layouts = [
+        *movielens.FOLDERS,
+        {"source": "user_friends.dat" if of_people else "user_artists.dat"},
+    ]
+    if len(logs) == 1:
+        layouts.append(
+            {"source": f"{logs[0]}.inter", "users": f"{logs[0]}.user", "items": f"{logs[0]}.item"}
+        )
+    if "source" in by_role:
+        return by_role
+    if len(others) == 1:
+        layouts.append({"source": others[0]})
+    for layout in layouts:
+        found = {role: folder / name for role, name in layout.items() if (folder / name).is_file()}
+        if "source" in found:
+            return by_role | found
+    names = ", ".join(path.name for path in files[:20]) or "no files"
+    raise InputError(f"it is not clear which file in {folder} is the log. Name one of: {names}")

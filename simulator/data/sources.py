@@ -1,0 +1,61 @@
+"""From files, folders and DataFrames to a data set."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from recloop.data.assembly import assemble
+from recloop.data.challenge import read_challenge
+from recloop.data.challenge_rows import is_challenge
+from recloop.data.dataset import Dataset
+from recloop.data.files import read_table
+from recloop.data.folders import data_files, find_tables
+from recloop.data.movielens import read_movielens
+from recloop.data.options import TABLES, Columns, DataOptions
+from recloop.data.parts import read_log
+from recloop.data.sides import add_side_tables
+from recloop.data.table import Table
+from recloop.errors import InputError
+
+Sources = Mapping[str, Path | pd.DataFrame]
+"""By role. The `source` may be a folder, which brings side tables of its own."""
+
+
+def read_sources(
+    name: str, sources: Sources, options: DataOptions, synthetic: bool, of_people: bool
+) -> Dataset:
+    """The data set in `sources`, with any side tables that `options` names in place of theirs."""
+    named = {role: side for role in TABLES[1:] if (side := getattr(options, role)) is not None}
+    of_people = of_people or bool(options.people)
+    source = sources["source"]
+    shards = _challenge_files(source) if isinstance(source, Path) else []
+    if isinstance(source, Path) and not shards and source.is_dir() and source.suffix != ".parquet":
+        sources = {**sources, **find_tables(source, of_people and "creators" not in named)}
+    sources = {**sources, **named}
+    sides = {role: _read(sources[role], f"data.{role}") for role in TABLES[1:] if role in sources}
+    if shards:
+        if options.columns != Columns():
+            raise InputError("RecSys Challenge files have fixed fields, so remove data.columns")
+        parts = read_challenge(shards, options)
+        options = options.model_copy(update={"sample": 1})
+    elif options.vocabulary is not None:
+        raise InputError("data.vocabulary is for RecSys Challenge files, and the log is not one")
+    else:
+        label = name if synthetic else "the DataFrame"
+        parts = read_log(_read(sources["source"], label), options, of_people)
+    add_side_tables(parts, sides, options, of_people)
+    return assemble(name, parts, options, synthetic, of_people)
+
+
+def _challenge_files(source: Path) -> list[Path]:
+    files = data_files(source) if source.is_dir() else [source]
+    return files if files and is_challenge(files[0]) else []
+
+
+def _read(source: str | Path | pd.DataFrame | Dataset, label: str) -> Table:
+    if isinstance(source, Dataset):
+        raise InputError(f"{label} should be a path or a DataFrame")
+    if isinstance(source, pd.DataFrame):
+        return read_table(source, label)
+    return read_movielens(Path(source).expanduser()) or read_table(source)
