@@ -39,7 +39,7 @@ def find_key(
 def read_attributes(table: Table, key: str, role: str, rolled_up: bool = False) -> pd.DataFrame:
     """The table's other columns as text, indexed by the id that each row is about.
 
-    If `rolled_up`, there may be several rows for an id, and columns in which they differ are dropped.
+    If `rolled_up`, an id may have several rows, and columns in which they differ are dropped.
     """
     owners = read_ids(table, key)
     columns = {}

@@ -1,4 +1,4 @@
-"""The format of the Twitter RecSys Challenges of 2020 and 2021: one reader and tweet on each line."""
+"""The format of the Twitter RecSys Challenges of 2020 and 2021: a reader and a tweet a line."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -35,7 +35,7 @@ _FIELDS = {
 """In the order of a line, with the type that each is read as, if it is."""
 
 QUESTION_MARKS = (136, 224, 667, 756, 10083, 110871, 110901, 111145, 111169, 119526)
-"""In bert-base-multilingual-cased: Latin, inverted, Armenian, Arabic and full-width; and with ##."""
+"""In bert-base-multilingual-cased: Latin, inverted, Armenian, Arabic, full-width; and with ##."""
 
 _ASKS = rf"(^|\t)({'|'.join(map(str, QUESTION_MARKS))})(\t|$)"
 _SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")

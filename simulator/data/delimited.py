@@ -1,4 +1,4 @@
-"""Splitting delimited text into columns, a block at a time so that a large file needs little memory."""
+"""Splitting delimited text into columns, a block at a time, which keeps memory low."""
 
 import re
 from collections.abc import Iterator

@@ -96,7 +96,7 @@ def _not_events(users: Coded, items: Coded, columns: Mapping[str, str]) -> dict[
         np.flatnonzero(ids == columns[role])
         for role, (_, ids) in (("user", users), ("item", items))
     ]
-    if len(named[0]) and len(named[1]):
+    if len(named[0]) and len(named[1]) and not columns["user"].isdigit():
         found["that repeat the header"] = (users.codes == named[0]) & (items.codes == named[1])
     for codes, ids in (users, items):
         # Among numbers, "Total" is no id. It sorts after them.
