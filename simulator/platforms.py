@@ -1,12 +1,13 @@
 """The two ways in which an arm makes its lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 
 from recloop.contracts import Audience, Model, Reranker, Visit
 from recloop.exploration import explore
-from recloop.lists import Candidates, Lists
+from recloop.lists import Lists
 from recloop.log import Log
-from recloop.ranking import top_candidates
+from recloop.retrieval import RETRIEVED, best_candidates
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Recommender:
     k: int
     retrain_every: int = 1
     explore: int = 0
+    retrieve_above: float = inf
 
     def retrain(self, log: Log) -> None:
         if log.round > 0:
@@ -37,16 +39,20 @@ class Recommender:
             self.reranking.reranker.fit(log)
 
     def recommend(self, visit: Visit) -> Lists:
-        if self.reranking and visit.number in self.reranking.rounds:
-            best = self._best(visit, max(self.reranking.candidates, self.k))
-            lists = self.reranking.reranker.rerank(best, self.k)
-        else:
-            lists = Lists(visit.users, self._best(visit, self.k).items)
-        return explore(lists, visit, self.explore) if self.explore else lists
-
-    def _best(self, visit: Visit, count: int) -> Candidates:
+        reranking = self.reranking
+        if reranking and visit.number not in reranking.rounds:
+            reranking = None
+        count = max(reranking.candidates, self.k) if reranking else self.k
         ties = visit.luck.of("ties")
-        return top_candidates(self.model.score, visit.users, visit.eligibility, count, ties)
+        best, retrieved = best_candidates(
+            self.model, visit.users, visit.eligibility, count, ties, self.retrieve_above
+        )
+        lists = (
+            reranking.reranker.rerank(best, self.k) if reranking else Lists(visit.users, best.items)
+        )
+        if retrieved:
+            lists = replace(lists, remarks={**lists.remarks, RETRIEVED: retrieved})
+        return explore(lists, visit, self.explore) if self.explore else lists
 
 
 @dataclass

@@ -37,3 +37,11 @@ class FactorModel(Component):
         if unknown.any():
             scores[unknown] = self._counts[items]
         return scores
+
+    def promise(self, items: Ids) -> Array:
+        return np.linalg.norm(self.item_factors[items], axis=1)
+
+    def ceiling(self, users: Ids, items: Ids) -> Array:
+        """No dot product exceeds the product of the lengths, but for rounding."""
+        lengths = np.linalg.norm(self.user_factors[users], axis=1) * self.promise(items).max()
+        return np.where(self._unknown[users], self._counts[items].max(), lengths * 1.0001)

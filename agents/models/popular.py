@@ -17,3 +17,9 @@ class Popular(Component):
 
     def score(self, users: Ids, items: Ids) -> Array:
         return np.tile(self._counts[items], (len(users), 1))
+
+    def promise(self, items: Ids) -> Array:
+        return self._counts[items]
+
+    def ceiling(self, users: Ids, items: Ids) -> Array:
+        return np.full(len(users), self._counts[items].max())

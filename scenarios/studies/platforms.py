@@ -19,20 +19,31 @@ _first_fit: dict[str, tuple[Any, Log]] = {}
 def build_platform(arm: Arm, k: int, log: Log, audience: Audience, luck: Luck) -> Platform:
     if arm.model is None:
         return Organic(audience, k)
-    options = arm.model.options
-    model = _fitted(arm.model, log, luck.of(f"model start {options.start}"))
-    if isinstance(model, Oracle):
-        model.truth = audience
-    reranking = None
-    if part := arm.reranker:
+    recommender = build_recommender(arm.model, arm.reranker, k, log, luck)
+    if isinstance(recommender.model, Oracle):
+        recommender.model.truth = audience
+    return recommender
+
+
+def build_recommender(model: Part, part: Part | None, k: int, log: Log, luck: Luck) -> Recommender:
+    """The model fitted to the starting log, under the re-ranker `part` if there is one."""
+    options, reranking = model.options, None
+    if part:
         rounds = range(part.options.from_round, (part.options.until_round or sys.maxsize - 1) + 1)
         reranking = Reranking(part.build(luck.of("re-ranker")), part.options.candidates, rounds)
-    return Recommender(model, reranking, k, options.retrain_every, options.explore)
+    fitted = _fitted(model, log, model_luck(model, luck))
+    return Recommender(
+        fitted, reranking, k, options.retrain_every, options.explore, options.retrieve_above
+    )
+
+
+def model_luck(model: Part, luck: Luck) -> Luck:
+    return luck.of(f"model start {model.options.start}")
 
 
 def _fitted(part: Part, log: Log, luck: Luck) -> Any:
     """The model fitted to the starting log."""
-    settings = part.settings | {"retrain_every": None, "explore": None}
+    settings = part.settings | dict.fromkeys(("retrain_every", "explore", "retrieve_above"))
     key = digest([settings, log.data.checksum, log.popularity.model_dump(), int(luck.key)])
     if key not in _first_fit:
         _first_fit.clear()

@@ -1,0 +1,164 @@
+"""The papers' models beside plain implementations, in CPU seconds on one thread.
+
+python benchmarks/models.py quality ML-100K    knn, mlp and deepfm, to the same held-out quality
+python benchmarks/models.py svdpp ML-100K      against scikit-surprise, which has to be installed
+python benchmarks/models.py xgboost ML-1M      a fit, and scores for every pair
+python benchmarks/models.py rounds SOURCE [CREATORS] [ROUNDS]    each model in the loop
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import recloop
+from recloop.agents.features.table import FeatureTable
+from recloop.agents.registry import find
+from recloop.arrays import first_ids
+from recloop.data.dataset import Dataset
+from recloop.events import Events
+from recloop.log import Log
+from recloop.luck import Luck
+from recloop.metrics.accuracy import pr_auc
+from recloop.scenarios.offline.chances import pair_scores
+from recloop.scenarios.offline.engagement import EngagementTrial
+from recloop.scenarios.offline.trial import rows_of
+from recloop.scenarios.schema.arms import resolve_arms
+from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.studies.replicate import start
+from recloop.scenarios.studies.stage import Stage
+
+PATIENCE = 10  # epochs without a better test score, after which a plain network is stopped
+
+
+def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    started = time.process_time()
+    return work(*arguments), time.process_time() - started
+
+
+def fitted(name: str, data: Dataset, options: dict[str, Any]) -> Any:
+    builder = find("models", name)
+    model = builder(builder.Options(**options), Luck.of_seed(0))
+    model.fit(Log(data))
+    return model
+
+
+def predictions(name: str, data: Dataset, options: dict[str, Any], pairs: Events) -> np.ndarray:
+    return pair_scores(fitted(name, data, options), pairs)
+
+
+def the_papers_task(source: str) -> tuple[EngagementTrial, Callable[[Events], np.ndarray]]:
+    """The split of Elahi et al., and a function from pairs to their 46 features."""
+    trial = EngagementTrial(build_scenario("elahi-2021"), recloop.load(source))
+    table = FeatureTable(trial.training, ["attributes"])
+    return trial, lambda pairs: table.rows(pairs.users, pairs.items)[:]
+
+
+def quality(source: str) -> None:
+    """A plain network is charged up to its best epoch. Ours gets more epochs until it is as good."""
+    import plain_models
+
+    trial, features = the_papers_task(source)
+    (pairs, labels), (test, truth) = rows_of(trial.training), rows_of(trial.test)
+    for name in ("knn", "mlp", "deepfm"):
+        stages = getattr(plain_models, name)(features(pairs), labels, features(test))
+        best, took = best_stage(stages, truth)
+        print(f"{name}, plain: PR-AUC {best:.4f} in {took:.1f} s")
+        predictions(name, trial.training, {"features": ["attributes"]}, test)  # imports, compiles
+        for effort in [{}] if name == "knn" else [{"epochs": 8 << more} for more in range(6)]:
+            options = {"features": ["attributes"], **effort}
+            ours, seconds = timed(predictions, name, trial.training, options, test)
+            area = pr_auc(truth, ours)
+            print(f"  ours {effort or ''}: {area:.4f} in {seconds:.3f} s, {took / seconds:.1f}x")
+            if area >= best:
+                break
+
+
+def best_stage(stages: Iterator[np.ndarray], truth: np.ndarray) -> tuple[float, float]:
+    """The best PR-AUC, and the seconds that it took to get there."""
+    started, history = time.process_time(), []
+    for chances in stages:
+        history.append((pr_auc(truth, chances), time.process_time() - started))
+        if len(history) - history.index(max(history)) > PATIENCE:
+            break
+    return max(history)
+
+
+def svdpp(source: str) -> None:
+    import surprise
+
+    names = ["user", "item", "rating", "time"]
+    base, test = (
+        pd.read_csv(Path(source, f"u1.{part}"), sep="\t", names=names) for part in ("base", "test")
+    )
+    data = recloop.load(pd.concat([base, test]))
+    asked = Events(
+        *(
+            np.int32(table.index.get_indexer(test[role].astype(str)))
+            for role, table in (("user", data.users), ("item", data.items))
+        )
+    )
+    data = replace(data, events=data.events[~np.isin(data.events.pairs(), asked.pairs())])
+    training = surprise.Dataset.load_from_df(
+        base[names[:3]], surprise.Reader()
+    ).build_full_trainset()
+    fitted("svdpp", data, {"epochs": 1})  # compiles
+    for preset, theirs in (("loop", {}), ("elahi-2021", {"lr_all": 0.001, "n_epochs": 30})):
+        model, seconds = timed(fitted, "svdpp", data, {"preset": preset})
+        error = np.sqrt(np.mean((pair_scores(model, asked).clip(1, 5) - test["rating"]) ** 2))
+        peer, took = timed(surprise.SVDpp(random_state=0, **theirs).fit, training)
+        peers = surprise.accuracy.rmse(
+            peer.test(test[names[:3]].to_numpy().tolist()), verbose=False
+        )
+        print(
+            f"svdpp, {preset}: RMSE {error:.4f} in {seconds:.3f} s; surprise {peers:.4f} in {took:.1f} s: {took / seconds:.0f}x"
+        )
+
+
+def xgboost(source: str) -> None:
+    """The plain model scores one user in 50, and its time is scaled up."""
+    import plain_models
+
+    trial, features = the_papers_task(source)
+    users, items = map(first_ids, trial.training.shape)
+    pairs, labels = rows_of(trial.training)
+    model, fitting = timed(fitted, "xgboost", trial.training, {"preset": "elahi-2021"})
+    scores, scoring = timed(
+        lambda: np.vstack([model.score(block, items) for block in np.array_split(users, 100)])
+    )
+    plain, plain_fitting = timed(plain_models.boosted_trees, features(pairs), labels)
+    some = Events(np.repeat(users[::50], len(items)), np.tile(items, len(users[::50])))
+    plain_scores, plain_scoring = timed(plain.inplace_predict, features(some))
+    plain_scoring *= scores.size / len(some)
+    print(f"xgboost: fit {fitting:.1f} s, every pair {scoring:.1f} s")
+    print(f"plain: fit {plain_fitting:.1f} s, every pair {plain_scoring:.0f} s")
+    print(f"{(plain_fitting + plain_scoring) / (fitting + scoring):.0f}x as fast in all")
+    print(f"largest gap in a prediction: {np.abs(scores[::50].ravel() - plain_scores).max():.1e}")
+
+
+def rounds(source: str, creators: str | None = None, count: str = "20") -> None:
+    scenario = build_scenario("papers", {"rounds": int(count)})
+    stage = Stage.prepare(scenario, recloop.load(source, creators=creators or None))
+    for arm in resolve_arms(scenario)[:-1]:
+        (meter, played), first = timed(start, stage, scenario, arm, 0)
+        seconds = [timed(lambda: meter.record(next(played)))[1] for _ in range(scenario.rounds)]  # noqa: B023
+        utility = meter.ledgers[0].outcome()["exposure"]["utility"].value
+        print(
+            f"{arm.name}: first fit {first:.1f} s, slowest round {max(seconds):.2f} s, "
+            f"{first + sum(seconds):.1f} s in all, utility {utility:.3f}"
+        )
+
+
+if __name__ == "__main__":
+    import scipy.linalg  # noqa: F401  (a BLAS is limited only if it is already loaded)
+
+    with threadpool_limits(1):
+        {task.__name__: task for task in (quality, svdpp, xgboost, rounds)}[sys.argv[1]](
+            *sys.argv[2:]
+        )

@@ -1,0 +1,58 @@
+"""Ranking every pair, beside exact pruning and beside retrieval, on a generated world.
+
+python benchmarks/retrieval.py [USERS] [ITEMS] [MODELS]
+"""
+
+import sys
+import time
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import recloop
+from recloop.agents.registry import find
+from recloop.arrays import first_ids
+from recloop.eligibility import Eligibility
+from recloop.log import Log
+from recloop.luck import Luck
+from recloop.ranking import top_candidates
+from recloop.retrieval import best_candidates
+
+
+def compare(name: str, log: Log, count: int) -> None:
+    builder, luck = find("models", name), Luck.of_seed(0)
+    model = builder(builder.Options(), luck)
+    model.fit(log)
+    n_users, n_items = log.data.shape
+    question = first_ids(n_users), Eligibility.apart_from(log.matrix()), count, luck
+    ways = {
+        "every pair": lambda: (top_candidates(model.score, *question), 0),
+        "exact": lambda: best_candidates(model, *question, np.inf),
+        "retrieval allowed": lambda: best_candidates(model, *question, 0),
+    }
+    truth = None
+    for way, rank in ways.items():
+        started = time.process_time()
+        best, retrieved = rank()
+        seconds, lists = time.process_time() - started, best.items[:, :10]
+        truth = lists if truth is None else truth
+        kept = (truth[:, :, None] == lists[:, None]).any(axis=2).mean()
+        gini = recloop.metrics.gini(np.bincount(lists[lists >= 0], minlength=n_items))
+        print(
+            f"{name}, top {count}, {way}: {seconds:.2f} s, Gini {gini:.4f}, "
+            f"{kept:.2%} of the exact top 10, {retrieved / n_users:.0%} of lists from a pool"
+        )
+
+
+def main(users: str = "30000", items: str = "30000", models: str = "als,xgboost") -> None:
+    size = {"world.users": int(users), "world.items": int(items), "world.events": 50 * int(users)}
+    log = Log(recloop.load("movies", set=size))
+    print(log.data)
+    with threadpool_limits(1):
+        for name in models.split(","):
+            for count in (10, 100):
+                compare(name, log, count)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,41 @@
+"""The command of the one-shot study."""
+
+from typing import Annotated
+
+import typer
+
+from recloop.scenarios.cli.flags import Arms, Changes, Data, Out, ScenarioName
+
+
+def _values(flag: str, help_text: str) -> object:
+    return typer.Option(flag, metavar="KEY=V1,V2", help=help_text)
+
+
+def evaluate(
+    scenario: ScenarioName = "item-to-user",
+    data: Data = None,
+    arms: Arms = None,
+    grid: Annotated[list[str] | None, _values("--grid", "Test and report each value.")] = None,
+    tune: Annotated[
+        list[str] | None, _values("--tune", "Pick a model's option on a validation split.")
+    ] = None,
+    changes: Changes = None,
+    out: Out = None,
+) -> None:
+    """Fit each arm once, with no loop, and measure its accuracy and bias on held-out data."""
+    from recloop.report.one_shot import render
+    from recloop.scenarios.cli.output import say, show
+    from recloop.scenarios.offline.evaluate import evaluate
+    from recloop.scenarios.schema.overrides import parse_assignments, parse_grid
+
+    evaluation = evaluate(
+        scenario,
+        data=data,
+        arms=arms,
+        grid=parse_grid(grid or []),
+        tune=parse_grid(tune or []),
+        set=parse_assignments(changes or []),
+        out=out or True,
+    )
+    show(render(evaluation))
+    say(f"Tables and figures are in {evaluation.folder}")

@@ -1,0 +1,1 @@
+"""The one-shot study: fit each model once, and measure what it would recommend."""

@@ -1,0 +1,103 @@
+"""From a scenario to the fits that its one-shot study needs. All refusals come from here."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from recloop.agents.models.oracle import Oracle
+from recloop.data.dataset import Dataset
+from recloop.errors import InputError
+from recloop.luck import Luck
+from recloop.scenarios.offline.tuning import (
+    Choices,
+    choices_for,
+    tunes,
+    tuning_grid,
+    tuning_metric,
+)
+from recloop.scenarios.schema.arms import Arm, resolve_arms
+from recloop.scenarios.schema.grid import grid_points
+from recloop.scenarios.schema.scenario import Scenario
+from recloop.scenarios.studies.keys import digest
+from recloop.scenarios.studies.load import load_data
+
+_LOOP_ONLY = ("rounds", "audience")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One arm at one point of the grid."""
+
+    point: dict[str, Any]
+    scenario: Scenario
+    data: Dataset
+    arm: Arm
+    choices: Choices
+
+    @property
+    def setting(self) -> str:
+        """Entries that agree on this share a split."""
+        shared = self.scenario.model_dump(include={"k", "groups", "popularity", "evaluate"})
+        return digest([self.data.checksum, shared])
+
+
+def plan_entries(scenario: Scenario) -> list[Entry]:
+    for key in scenario.grid:
+        if key.partition(".")[0] in _LOOP_ONLY:
+            raise InputError(f"grid: {key} belongs to the loop, and changes nothing in evaluate")
+    points = [(point, local, _arms(local)) for point, local in grid_points(scenario)]
+    for key in tuning_grid(scenario):
+        if key in scenario.grid:
+            raise InputError(f"{key} is both tuned and in the grid. Choose one.")
+        if not any(arm.model and tunes(key, arm.model) for arm in points[0][2]):
+            raise InputError(f"evaluate.tune: {key} is not an option of any arm's model")
+    entries: list[Entry] = []
+    logs: dict[str, Dataset] = {}
+    for point, local, arms in points:
+        source = digest(
+            {key: point[key] for key in point if key.startswith(("data", "world", "kind"))}
+        )
+        if source not in logs:
+            logs[source] = load_data(local)
+        for key in local.groups:
+            logs[source].attribute(key)
+        for arm in arms:
+            assert arm.model
+            choices = choices_for(local, arm.model)
+            for part in (*arm.parts.values(), *(model for _, model in choices)):
+                part.build(Luck.of_seed(0)).check(logs[source])
+            entries.append(Entry(point, local, logs[source], arm, choices))
+    return entries
+
+
+def in_sample_entry(entry: Entry) -> Entry:
+    """The entry on the data that its in-sample row uses."""
+    lowest, events = (
+        entry.scenario.evaluate.in_sample_min_rating.get(entry.arm.name),
+        entry.data.events,
+    )
+    if lowest is None:
+        return entry
+    if events.ratings is None or events.ratings.max() < lowest:
+        raise InputError(
+            f"evaluate.in_sample_min_rating: the log has no rating of {lowest:g} or more"
+        )
+    return replace(entry, data=replace(entry.data, events=events[events.ratings >= lowest]))
+
+
+def _arms(scenario: Scenario) -> list[Arm]:
+    """The control is left out: it needs an audience, and here there is none."""
+    arms, options = [arm for arm in resolve_arms(scenario) if arm.model], scenario.evaluate
+    tuning_metric(scenario)
+    if not arms:
+        raise InputError("evaluate needs an arm with a model, as in --arm als")
+    if options.in_sample and options.form != "lists":
+        raise InputError('evaluate.in_sample needs evaluate.form = "lists"')
+    for arm in arms:
+        if arm.model and arm.model.builder is Oracle:
+            raise InputError("oracle asks the simulated audience, which evaluate does not have")
+        if arm.reranker and options.form == "engagement":
+            raise InputError(
+                f'arm "{arm.name}": predicting engagement makes no lists to re-rank. '
+                'Leave it out with --arm, or set evaluate.form = "lists"'
+            )
+    return arms

@@ -1,0 +1,84 @@
+"""What the two forms of the study have in common."""
+
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from recloop.arrays import Mask
+from recloop.data.dataset import Dataset
+from recloop.data.splits import after_a_cut, latest_of_each_user
+from recloop.errors import InputError
+from recloop.events import Events
+from recloop.luck import Luck
+from recloop.metrics.spread import Reading, Spread
+from recloop.metrics.views import View
+from recloop.scenarios.schema.arms import Arm
+from recloop.scenarios.schema.evaluate import EvaluateOptions
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One arm, for one target and one view."""
+
+    target: str
+    view: View
+    spread: Spread
+    readings: dict[str, Reading]
+    remarks: dict[str, float] = field(default_factory=dict)
+
+
+class Trial(Protocol):
+    """A data set divided for one form of the study. It is built as `Trial(scenario, data)`."""
+
+    training: Dataset
+    design: str
+    """The split and the task, in a sentence."""
+
+    def measure(self, arm: Arm) -> list[Measurement]:
+        """Fit the arm to `training` and test it. The view of everything comes first."""
+
+
+def held_out(events: Events, options: EvaluateOptions, luck: Luck) -> Mask:
+    """Mark the events to test on."""
+    if options.split == "random":
+        held = after_a_cut(Events(events.users, events.items), options.test_share, luck)
+    elif events.times is None or not np.ptp(events.times):
+        raise InputError(
+            f'evaluate.split = "{options.split}" needs times, and the log has none that differ. '
+            'Use "random".'
+        )
+    else:
+        split = after_a_cut if options.split == "time" else latest_of_each_user
+        held = split(events, options.test_share, luck)
+    if held.all() or not held.any():
+        raise InputError(
+            f"evaluate.test_share = {options.test_share} of {len(events):,} events leaves nothing "
+            "to train on or nothing to test on"
+        )
+    return held
+
+
+def describe_split(options: EvaluateOptions) -> str:
+    share = f"{100 * options.test_share:g}%"
+    return {
+        "random": f"a random {share} of the log",
+        "time": f"the last {share} of the log",
+        "user-time": f"the last {share} of each history",
+    }[options.split]
+
+
+def rows_of(data: Dataset) -> tuple[Events, Mask]:
+    """The engagements and then the ignored pairs, and a mark on the engagements."""
+    rows = Events.join([data.events, data.ignored]) if data.ignored else data.events
+    return rows, np.arange(len(rows)) < len(data.events)
+
+
+def part_of(data: Dataset, chosen: Mask) -> Dataset:
+    """The data set with only the chosen `rows_of`, and the same users and catalogue."""
+    engaged, ignored = np.split(chosen, [len(data.events)])
+    if not engaged.any():
+        raise InputError("the split leaves no engagement on one side. Change evaluate.test_share.")
+    return replace(
+        data, events=data.events[engaged], ignored=data.ignored and data.ignored[ignored]
+    )

@@ -1,0 +1,139 @@
+"""A one-shot study in tables and plain words."""
+
+from collections.abc import Iterator, Sequence
+from io import StringIO
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from rich.console import Console, Group, RenderableType
+from rich.text import Text
+
+from recloop.metrics.definitions import MARGIN
+from recloop.report.sentences import describe_data, number
+from recloop.report.terminal import text_table
+
+if TYPE_CHECKING:
+    from recloop.results.evaluation import Evaluation
+
+_SHOWN = (
+    *("precision", "recall", "ndcg", "upd_distance", "arp", "aplt", "aclt"),
+    *("pr_auc", "rce", "coverage", "gini"),
+)
+_NEAR = 0.02
+_MOST_COLUMNS = 9
+
+
+def row_labels(rows: pd.DataFrame, grid: Sequence[str]) -> list[str]:
+    """Each row's arm, with its point of the grid."""
+    return [
+        " ".join([row["arm"], *(f"{key.rpartition('.')[2]}={row[key]}" for key in grid)])
+        for row in rows.to_dict("records")
+    ]
+
+
+def target_table(evaluation: "Evaluation", target: str) -> tuple[list[str], list[list[str]]]:
+    """The headers and the rows, as text. Published figures stand in brackets under ours."""
+    rows, papers = _overall(evaluation, evaluation.table, target), evaluation.published
+    paper = _overall(evaluation, papers, target)["published"] if len(papers) else {}
+    metrics = [metric for metric in _SHOWN if metric in rows.index.unique("metric")]
+    if len(paper):
+        metrics = [metric for metric in metrics if metric not in ("recall", "ndcg")]
+    ginis = [(level, "gini") for level in rows.index.unique("level")]
+    columns = [*(("item", metric) for metric in metrics[:-1]), *ginis]
+    headers = ["arm", *metrics, "raw", *(["creator gini", "raw"] * (len(ginis) - 1))]
+    lines = []
+    for label in rows.index.unique("label"):
+        ours, theirs = [label], [""]
+        for level, metric in columns:
+            cell, pattern = (label, level, metric), "z.2f" if metric == "rce" else ".3f"
+            ours.append(number(rows["value"].get(cell, float("nan")), pattern))
+            theirs.append(f"[{paper[cell]:{pattern}}]" if cell in paper else "")
+            if metric == "gini":
+                ours.append(number(rows["raw"].get(cell, float("nan"))))
+                theirs.append("")
+        lines += [ours, theirs] if any(theirs) else [ours]
+    return headers, lines
+
+
+def findings(evaluation: "Evaluation", target: str) -> list[str]:
+    """For each level, which arms are more and which less concentrated than raw."""
+    ginis = _overall(evaluation, evaluation.table, target).query("metric == 'gini'")
+    sentences = []
+    for level, rows in ginis.groupby("level", sort=False):
+        gaps = (rows["value"] - rows["raw"]).droplevel(["level", "metric"])
+        sides = {"above": gaps > MARGIN, "below": gaps < -MARGIN}
+        sides[f"within {MARGIN} of"] = gaps.abs() <= MARGIN
+        parts = [
+            f"{side} raw for {_some(gaps.index[on])}" for side, on in sides.items() if on.any()
+        ]
+        sentences += [f"{str(level).capitalize()} Gini is {'; '.join(parts)}."] if parts else []
+    return sentences
+
+
+def closing_sentences(evaluation: "Evaluation") -> list[str]:
+    return [
+        *_tuning_sentences(evaluation.tuning),
+        *_agreement(evaluation),
+        *evaluation.notes,
+        "raw is the Gini of as many events drawn in proportion to the training log. "
+        "This is one split and one fit, so there is no interval.",
+    ]
+
+
+def render(evaluation: "Evaluation") -> Group:
+    parts: list[RenderableType] = [
+        Text(describe_data(evaluation.experiment.data), "bold"),
+        *(Text(f"{sentence}.") for sentence in evaluation.design),
+    ]
+    for target in evaluation.targets:
+        headers, rows = target_table(evaluation, target)
+        parts.append(Text(f"\n{target}", "bold"))
+        # A terminal would fold the numbers of a wider table.
+        cut = headers.index("coverage") if len(headers) > _MOST_COLUMNS else 1
+        for part in (slice(1, cut), slice(cut, None)):
+            if headers[part]:
+                lines = [[row[0], *row[part]] for row in rows]
+                parts += [text_table([headers[0], *headers[part]], lines), Text()]
+        parts += map(Text, findings(evaluation, target))
+    return Group(*parts, Text("\n" + "\n".join(closing_sentences(evaluation)), "dim"))
+
+
+def as_text(evaluation: "Evaluation") -> str:
+    page = StringIO()
+    Console(file=page, width=120, force_jupyter=False).print(render(evaluation))
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def _overall(evaluation: "Evaluation", table: pd.DataFrame, target: str) -> pd.DataFrame:
+    rows = table[(table["target"] == target) & (table["group"] == "all")]
+    labels = row_labels(rows, evaluation.experiment.grid)
+    return rows.assign(label=labels).set_index(["label", "level", "metric"])
+
+
+def _some(labels: Sequence[Any], most: int = 8) -> str:
+    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
+    return ", ".join(labels[:most]) + rest
+
+
+def _tuning_sentences(tuning: pd.DataFrame) -> Iterator[str]:
+    for row in tuning[tuning["chosen"]].to_dict("records") if len(tuning) else []:
+        model, metric, value, _ = (row.pop(name) for name in ("model", "metric", "value", "chosen"))
+        chosen = ", ".join(f"{key} = {each}" for key, each in row.items() if str(each) != "nan")
+        yield f"{model} was tuned on a validation split, to {metric} {value:.3f} at {chosen}."
+
+
+def _agreement(evaluation: "Evaluation") -> list[str]:
+    """How many figures are near the paper's, and which are not. RCE has another scale."""
+    if not len(evaluation.published):
+        return []
+    rows = evaluation.published.query("metric != 'rce'")
+    gaps = rows["value"] - rows["published"]
+    misses = [
+        f"{label} {metric} {gap:+.3f}"
+        for label, metric, gap in zip(
+            row_labels(rows, evaluation.experiment.grid), rows["metric"], gaps, strict=True
+        )
+        if not abs(gap) <= _NEAR
+    ]
+    sentence = f"{len(rows) - len(misses)} of {len(rows)} figures on a scale of 0 to 1 are within {_NEAR} of the paper's."
+    return [sentence + (f" The others: {_some(misses, 35)}." if misses else "")]
