@@ -5,6 +5,7 @@ MODELS = {
     "popular": "popular:Popular",
     "als": "als:ALS",
     "bpr": "bpr:BPR",
+    "friends-of-friends": "friends:FriendsOfFriends",
     "personal-average": "personal_average:PersonalAverage",
     "knn": "knn:NearestNeighbours",
     "xgboost": "boosting:XGBoost",
