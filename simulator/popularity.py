@@ -1,7 +1,7 @@
 """The head, mid and tail of a catalogue, and how each user's history divides among them."""
 
 from math import log2
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -17,8 +17,11 @@ HEAD, MID, TAIL = 0, 1, 2
 class PopularityOptions(Options):
     """Where the head ends and the tail begins."""
 
-    head: float = Field(0.2, gt=0, lt=1, description="Share of events held by the head")
-    tail: float = Field(0.2, gt=0, lt=1, description="Share of events held by the tail")
+    head: float = Field(0.2, gt=0, lt=1, description="The head's share")
+    tail: float = Field(0.2, gt=0, lt=1, description="The tail's share")
+    share_of: Literal["events", "items"] = Field(
+        "events", description="What those are shares of: all events, or the items that have any"
+    )
 
     @model_validator(mode="after")
     def _fit_in_one_log(self) -> Self:
@@ -34,9 +37,12 @@ class PopularityOptions(Options):
 
         >>> PopularityOptions().split(np.array([50, 30, 15, 5, 0])).tolist()
         [0, 1, 2, 2, 2]
+        >>> halves = PopularityOptions(head=0.5, tail=0.5, share_of="items")
+        >>> halves.split(np.array([50, 30, 15, 5, 0])).tolist()
+        [0, 0, 2, 2, 2]
         """
         order = np.argsort(-counts, kind="stable")
-        ranked = counts[order]
+        ranked = counts[order] if self.share_of == "events" else (counts[order] > 0) * 1
         total = max(ranked.sum(), 1)
         above = np.cumsum(ranked) - ranked
         below = total - above - ranked

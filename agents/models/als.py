@@ -1,10 +1,12 @@
 """Alternating least squares for implicit feedback (Hu, Koren and Volinsky 2008)."""
 
+import numpy as np
 from pydantic import Field
 from scipy import sparse
 
 from recloop.agents.component import ModelOptions
 from recloop.agents.models.factors import FactorModel
+from recloop.agents.models.propensity import debias_option, inverse_propensities
 from recloop.agents.models.sweep import improve_factors
 from recloop.log import Log
 
@@ -18,6 +20,7 @@ class ALS(FactorModel):
         regularization: float = Field(20.0, gt=0, description="L2 penalty on the factors")
         confidence: float = Field(4.0, gt=0, description="Weight of an event; an absence has 1")
         weighted: bool = Field(False, description="Multiply the confidence by the rating")
+        debias: float = debias_option()
         warm_start: bool = Field(
             True, description="Retrain from the last factors, not from scratch"
         )
@@ -43,6 +46,11 @@ class ALS(FactorModel):
         counts = log.matrix(by_item=by_item, weighted=self.options.weighted)
         confidence = sparse.csr_matrix(counts)  # shares the indices, which are not copied
         confidence.data = counts.data * self.options.confidence
+        if self.options.debias:
+            weights = inverse_propensities(log, self.options.debias)
+            confidence.data *= (
+                weights.repeat(np.diff(counts.indptr)) if by_item else weights[counts.indices]
+            )
         return confidence
 
     def _fit_from_scratch(self, confidence: sparse.csr_matrix) -> None:

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from recloop.agents.component import ModelOptions
 from recloop.agents.models.factors import FactorModel
+from recloop.agents.models.pairwise import weighted_epoch
+from recloop.agents.models.propensity import debias_option, inverse_propensities
 from recloop.log import Log
 
 
@@ -15,6 +17,7 @@ class BPR(FactorModel):
         iterations: int = Field(40, ge=1, le=1000, description="Epochs in a fit from scratch")
         learning_rate: float = Field(0.02, gt=0, le=1, description="Size of each step")
         regularization: float = Field(0.01, ge=0, description="L2 penalty on the factors")
+        debias: float = debias_option()
         warm_start: bool = Field(
             True, description="Retrain from the last factors, not from scratch"
         )
@@ -25,15 +28,24 @@ class BPR(FactorModel):
     def learn(self, log: Log, warm: bool) -> None:
         from implicit.cpu.bpr import BayesianPersonalizedRanking
 
+        options, generator = self.options, self.luck.at(log.round if warm else 0).generator()
+        epochs = options.warm_iterations if warm else options.iterations
         model = BayesianPersonalizedRanking(
-            factors=self.options.factors,
-            learning_rate=self.options.learning_rate,
-            regularization=self.options.regularization,
-            iterations=self.options.warm_iterations if warm else self.options.iterations,
+            factors=options.factors,
+            learning_rate=options.learning_rate,
+            regularization=options.regularization,
+            iterations=0 if options.debias else epochs,  # with 0, it only makes the random start
             num_threads=1,  # with more, the result changes from run to run
-            random_state=self.luck.at(log.round if warm else 0).generator(),
+            random_state=generator,
         )
         if warm:
             model.user_factors, model.item_factors = self.user_factors, self.item_factors
         model.fit(log.matrix(), show_progress=False)
         self.user_factors, self.item_factors = model.user_factors, model.item_factors
+        if options.debias:
+            weights = inverse_propensities(log, options.debias)
+            rates = options.learning_rate, options.regularization
+            for _ in range(epochs):
+                weighted_epoch(
+                    log.matrix(), weights, self.user_factors, self.item_factors, rates, generator
+                )

@@ -5,4 +5,6 @@ RERANKERS = {
     "xq": "xq:LongTailPromotion",
     "xquad": "xquad:XQuAD",
     "fair": "fair:Fair",
+    "discount": "discount:Discount",
+    "hybrid": "hybrid:Hybrid",
 }

@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.component import Component, RerankerOptions
 from recloop.agents.rerankers.greedy import beats, next_of_group
+from recloop.agents.rerankers.levels import Balancer, BalancingOptions
 from recloop.arrays import NONE, Floats, Ids
 from recloop.compiled import compiled
 from recloop.lists import Candidates, Lists
@@ -12,19 +12,19 @@ from recloop.log import Log
 from recloop.popularity import divergence_term
 
 
-class CalibratedPopularity(Component):
+class CalibratedPopularity(Balancer):
     """Gives each list the mix of head, mid and tail that the user's own history has.
 
     Greedily maximises (1 - w) x the sum of scores - w x JSD(profile, list).
     """
 
-    class Options(RerankerOptions):
+    class Options(BalancingOptions):
         weight: float = Field(0.9, ge=0, le=1, description="w: 0 keeps the model's list")
 
     options: Options
 
     def fit(self, log: Log) -> None:
-        self._bands = log.bands()
+        self._bands = self.bands(log)
         self._profiles = log.profiles(self._bands)
 
     def rerank(self, candidates: Candidates, k: int) -> Lists:
@@ -32,6 +32,13 @@ class CalibratedPopularity(Component):
         return candidates.pick(
             _calibrate(candidates.items, scores, self._bands, profiles, self.options.weight, k)
         )
+
+
+@compiled
+def added_divergence(wanted: float, listed: int, slot: int) -> float:
+    """What giving this slot to a band adds. The other terms are the same whichever band gets it."""
+    taken, left = (listed + 1) / (slot + 1), listed / (slot + 1)
+    return divergence_term(wanted, taken) - divergence_term(wanted, left)
 
 
 @compiled
@@ -48,10 +55,7 @@ def _calibrate(
             for band in range(3):
                 if first[band] == NONE:
                     continue
-                # The other bands' terms are the same whichever band is chosen.
-                wanted = profiles[row, band]
-                added = divergence_term(wanted, (listed[band] + 1) / (slot + 1))
-                added -= divergence_term(wanted, listed[band] / (slot + 1))
+                added = added_divergence(profiles[row, band], listed[band], slot)
                 value = (1 - weight) * scores[row, first[band]] - weight * added
                 if beats(value, first[band], best_value, best):
                     best, best_value = first[band], value

@@ -3,8 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.component import Component, RerankerOptions
 from recloop.agents.rerankers.greedy import next_of_group
+from recloop.agents.rerankers.levels import Balancer, BalancingOptions
 from recloop.agents.rerankers.minimums import minimum_table
 from recloop.arrays import NONE, Counts, Ids
 from recloop.compiled import compiled
@@ -15,10 +15,10 @@ from recloop.log import Log
 from recloop.popularity import HEAD, TAIL
 
 
-class Fair(Component):
+class Fair(Balancer):
     """Guarantees protected items a minimum number of places in every prefix of the list."""
 
-    class Options(RerankerOptions):
+    class Options(BalancingOptions):
         protected: str = Field(
             "mid+tail",
             description='"mid+tail", "tail", or an attribute such as "item.genres=Horror"',
@@ -32,14 +32,15 @@ class Fair(Component):
     options: Options
 
     def check(self, data: Dataset) -> None:
+        super().check(data)
         self.fit(Log(data))
 
     def fit(self, log: Log) -> None:
         protected = self.options.protected
         if protected == "mid+tail":
-            chosen = log.bands() != HEAD
+            chosen = self.bands(log) != HEAD
         elif protected == "tail":
-            chosen = log.bands() == TAIL
+            chosen = self.bands(log) == TAIL
         elif protected.startswith(("item.", "creator.")) and "=" in protected:
             key, _, label = protected.partition("=")
             groups = log.data.groups(key)

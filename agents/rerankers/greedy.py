@@ -4,7 +4,7 @@ Candidates come best first, and those of one group differ only in score. So only
 left of each group can win a step, and a list costs a few evaluations for each slot.
 """
 
-from recloop.arrays import NONE, Ids
+from recloop.arrays import NONE, Floats, Ids
 from recloop.compiled import compiled
 
 
@@ -21,3 +21,14 @@ def next_of_group(items: Ids, groups: Ids, group: int, after: int) -> int:
 def beats(value: float, place: int, best_value: float, best_place: int) -> bool:
     """Whether a candidate is the best so far. A tie goes to the model's order."""
     return best_place == NONE or value > best_value or (value == best_value and place < best_place)
+
+
+@compiled
+def keep_best(values: Floats, places: Ids, row: int, value: float, place: int) -> None:
+    """Enter a candidate in a row of the best so far, if it belongs there. Ties keep their order."""
+    slot = values.shape[1] - 1
+    if value > values[row, slot]:
+        while slot and value > values[row, slot - 1]:
+            values[row, slot], places[row, slot] = values[row, slot - 1], places[row, slot - 1]
+            slot -= 1
+        values[row, slot], places[row, slot] = value, place

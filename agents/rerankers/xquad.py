@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.component import Component, RerankerOptions
 from recloop.agents.rerankers.greedy import beats, next_of_group
+from recloop.agents.rerankers.levels import Balancer, BalancingOptions
 from recloop.arrays import NONE, Floats, Ids
 from recloop.compiled import compiled
 from recloop.lists import Candidates, Lists
@@ -14,11 +14,11 @@ from recloop.log import Log
 from recloop.popularity import HEAD
 
 
-class PromotionOptions(RerankerOptions):
+class PromotionOptions(BalancingOptions):
     weight: float = Field(0.5, ge=0, le=1, description="w: 0 keeps the model's list")
 
 
-class Promotion(Component):
+class Promotion(Balancer):
     """Greedily takes the best (1 - w) x score + w x P(group | user) x need, for head and rest."""
 
     def need(self, k: int) -> Floats:
@@ -26,7 +26,7 @@ class Promotion(Component):
         raise NotImplementedError
 
     def fit(self, log: Log) -> None:
-        bands = log.bands()
+        bands = self.bands(log)
         self._groups = (bands != HEAD).astype(np.int32)
         head_share = log.profiles(bands)[:, HEAD]
         self._interest = np.stack([head_share, 1 - head_share], axis=1)
