@@ -28,7 +28,7 @@ from recloop.ranking import top_candidates
 K, SPLITS, LOSSES = 10, 5, (0.05, 0.10)
 WEIGHTS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.96, 0.98, 0.99, 1]
 SHARES = [0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99, 1]
-PRICES = [0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2, 0.25]
+PRICES = [0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2, 0.25, 0.3, 0.4, 0.5]
 # Each family is a re-ranker, the option that sets its strength with its values, and other options.
 FAMILIES: dict[str, tuple[str, str, list[float], dict[str, Any]]] = {
     "cp": ("cp", "weight", WEIGHTS, {}),
@@ -42,7 +42,7 @@ FAMILIES: dict[str, tuple[str, str, list[float], dict[str, Any]]] = {
     "hybrid, no stakes": ("hybrid", "price", PRICES, {"stakes": False, "weight": 0.8}),
 }
 PUBLISHED = [family for family in FAMILIES if not family.startswith(("discount", "hybrid"))]
-DEBIAS = [0, 0.1, 0.2, 0.3, 0.4, 0.6]
+DEBIAS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1]
 
 
 def one_split(data: Dataset, seed: int) -> list[dict[str, Any]]:
@@ -117,7 +117,7 @@ def offline(data: Dataset) -> None:
 
 
 def loop(data: Dataset) -> None:
-    """The cost is in engagement. The settings span the same ranges as offline."""
+    """The cost is in engagement. The settings are those that matter offline."""
     settings = {
         "cp": [0.9, 0.96, 0.99, 1],
         "xq": [0.3, 0.6, 1],
@@ -145,7 +145,7 @@ def loop(data: Dataset) -> None:
     plain, means = means.loc["als"], means.loc[arms]
     means.index = pd.MultiIndex.from_tuples(variants, names=["family", "setting"])
     print(means.round(3).to_string())
-    report(means, plain, (0.02, 0.05))
+    report(means, plain, (0.02,))
 
 
 if __name__ == "__main__":

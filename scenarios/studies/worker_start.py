@@ -18,7 +18,8 @@ def _end_with(parent: int, folder: str) -> None:
     """A command that is killed outright cannot stop its workers, so they stop themselves."""
     import psutil
 
-    while psutil.pid_exists(parent):
+    # An orphan gets a new parent at once, except on Windows.
+    while psutil.pid_exists(parent) if os.name == "nt" else os.getppid() == parent:
         time.sleep(0.2)
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)

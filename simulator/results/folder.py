@@ -26,6 +26,7 @@ _LOCK, _PARTIAL = f"{_SCRATCH}lock", f"{_SCRATCH}partial-"
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._root = path.resolve()  # runs are read late, perhaps from another working folder
 
     @classmethod
     def find(cls, experiment: Experiment, path: str | Path | None = None) -> "Folder":
@@ -75,7 +76,7 @@ class Folder:
         return is_zipfile(self.path / _run_name(key))
 
     def open_run(self, key: str) -> Run:
-        return Run.open(self.path / _run_name(key))
+        return Run.open(self._root / _run_name(key))
 
     def store_run(self, key: str, run: Run) -> None:
         with self.writing(_run_name(key)) as file:
@@ -106,7 +107,7 @@ class Folder:
 
     def lock(self) -> FileLock:
         """Held for every write, and across the writes that belong together. It may be nested."""
-        return FileLock(self.path.resolve() / _LOCK, is_singleton=True)
+        return FileLock(self._root / _LOCK, is_singleton=True)
 
     def _try_to_claim(self, experiment: Experiment) -> bool:
         try:

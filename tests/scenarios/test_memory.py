@@ -1,0 +1,47 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from recloop import InputError
+from recloop.scenarios.studies import memory
+from recloop.scenarios.studies.memory import Size, fit_jobs
+
+PLATFORM = Size(10**6, 10**5, 50 * 10**6, 20, 10, visiting=0.1, candidates=100, factors=32)
+
+
+@pytest.fixture
+def limit(monkeypatch):
+    return lambda gigabytes: monkeypatch.setattr(memory, "memory_limit", lambda: gigabytes * 1e9)
+
+
+def test_a_real_platform_fits_in_8_gb_one_run_at_a_time(limit):
+    limit(8)
+    assert fit_jobs([PLATFORM], 16, insist=False) == 1
+    with pytest.raises(InputError, match="Use --jobs 1"):
+        fit_jobs([PLATFORM], 16, insist=True)
+    limit(24)
+    assert fit_jobs([PLATFORM], 2, insist=True) == 2
+
+
+def test_the_option_that_a_refusal_names_makes_it_fit(limit):
+    limit(16)
+    with pytest.raises(InputError, match="Lower") as caught:
+        fit_jobs([Size(**vars(PLATFORM) | {"rounds": 10_000})], 1, insist=False)
+    rounds = int(re.search(r"rounds to (\d+)", str(caught.value))[1])
+    assert fit_jobs([Size(**vars(PLATFORM) | {"rounds": rounds})], 1, insist=False) == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (["world.users=20000000"], "world.users"),
+        (["rerankers.cp.candidates=10000"], "candidates to"),
+        (["k=1000000000"], "less than or equal to 1000"),
+    ],
+)
+def test_what_cannot_fit_is_refused_before_anything_is_written(cli, limit, changes, message):
+    limit(0.5)
+    status, _, messages = cli("run", *(f"--set={change}" for change in changes))
+    assert (status, list(Path().iterdir())) == (2, [])
+    assert message in messages
