@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from recloop.agents.plugins.bases import Audience, Metric, Model, Reranker
     from recloop.errors import InputError
     from recloop.results.results import Results
+    from recloop.scenarios.offline.evaluate import evaluate
     from recloop.scenarios.studies.failures import RunError
     from recloop.scenarios.studies.load import load
     from recloop.scenarios.studies.run import run, sweep
@@ -21,6 +22,7 @@ __all__ = [
     "Reranker",
     "Results",
     "RunError",
+    "evaluate",
     "load",
     "metrics",
     "run",
@@ -31,6 +33,7 @@ __all__ = [
 
 # Imported on first use, so that `recloop --help` does not wait for numpy.
 _HOMES = {
+    "evaluate": "recloop.scenarios.offline.evaluate",
     "Audience": "recloop.agents.plugins.bases",
     "Metric": "recloop.agents.plugins.bases",
     "Model": "recloop.agents.plugins.bases",

@@ -9,7 +9,9 @@ from pydantic import Field
 
 from recloop.arrays import NONE, Floats, Ids, Mask, first_ids
 from recloop.catalogue import FOREVER, Catalogue
+from recloop.data.cells import read_seconds
 from recloop.data.dataset import Dataset
+from recloop.data.table import Table
 from recloop.errors import InputError
 from recloop.events import Events
 from recloop.luck import Luck
@@ -136,9 +138,10 @@ def _before(events: Events | None, time: float) -> Events | None:
 
 def _as_times(values: pd.Series, name: str) -> Floats:
     """NaN where blank."""
-    numbers = pd.to_numeric(values, errors="coerce")
-    dates = pd.to_datetime(values.where(numbers.isna()), format="ISO8601", utc=True)
-    return np.array(numbers.fillna((dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()), float)
+    known, times = values.notna().to_numpy(), np.full(len(values), np.nan)
+    table = Table(name, pd.DataFrame({name: values[known]}), row_word="item")
+    times[known] = read_seconds(table, name, None)
+    return times
 
 
 def _models(data: Dataset, new: Mask) -> Ids:

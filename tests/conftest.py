@@ -38,6 +38,12 @@ def movies():
     return recloop.load("movies", set=SMALL_WORLD)
 
 
+@pytest.fixture(scope="session")
+def social():
+    """A small social world."""
+    return recloop.load("social", set={"world.users": 300})
+
+
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs the command in this process, and returns its status, output and messages."""

@@ -4,6 +4,11 @@ import numpy as np
 import pandas as pd
 
 import recloop
+from recloop.events import Events
+from recloop.scenarios.schema.arms import resolve_arms
+from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.studies.replicate import start
+from recloop.scenarios.studies.stage import Stage
 
 SMALL_WORLD = {"world.users": 150, "world.items": 300, "world.events": 5000}
 SMALL_FLAGS = [word for key, value in SMALL_WORLD.items() for word in ("--set", f"{key}={value}")]
@@ -13,6 +18,25 @@ def quick(data, arms, **settings):
     return recloop.run(
         data=data, arms=arms, **{"rounds": 4, "seeds": 2, "jobs": 1, "progress": False} | settings
     )
+
+
+def rounds_of(data, arm, **settings):
+    """All that happens in each round of one arm's first seed."""
+    scenario = build_scenario({"arms": [arm], "rounds": 6}, settings)
+    return list(start(Stage.prepare(scenario, data), scenario, resolve_arms(scenario)[0], 0)[1])
+
+
+def world_with_known_liking(users=800, items=600):
+    """Events, and the true chances of liking. Visibility and quality are independent."""
+    rng = np.random.default_rng(0)
+    tastes = rng.normal(size=(users, 6)) @ rng.normal(size=(6, items)) * 0.7
+    liking = 1 / (1 + np.exp(1.5 - tastes - rng.normal(0, 0.7, items)))
+    seen = rng.random(liking.shape) < 0.25 * rng.lognormal(0, 0.8, items) * rng.lognormal(
+        0, 0.4, (users, 1)
+    )
+    return Events(
+        *np.argwhere(seen & (rng.random(liking.shape) < liking)).astype(np.int32).T.copy()
+    ), liking
 
 
 def random_log(seed, users=30, items=40, events=400):

@@ -10,7 +10,6 @@ from recloop.agents.audience.habit import Habit
 from recloop.agents.audience.network import Network
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.portrait import Portrait
-from recloop.agents.audience.preferences import sigmoid
 from recloop.agents.audience.wandering import wander
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, first_ids
 from recloop.contracts import Feedback, Visit
@@ -95,11 +94,13 @@ class FittedAudience:
         """How closely each visitor reads their page, and how many engagements they seek after."""
         if self.portrait.routine.appetite is None:
             return np.ones(len(visit.users)), np.zeros(len(visit.users), np.int64)
-        rate = self.options.like_rate
-        liked = sigmoid(np.log(rate / (1 - rate)) + self.preferences.leniency[visit.users])
-        from_page = attention(k, self.options).sum() * liked ** (self.preferences.power - 1)
+        own = self.browse(visit, k)
+        liked = np.ones(own.items.shape)
+        if self.options.choice != "rank":
+            liked[own.filled] = self._opinions(own.slots()).liking
+        from_page = (liked * own.filled) @ attention(k, self.options) + 1e-9
         if self.options.choice == "logit":
-            from_page = from_page / (1 - liked + from_page)
+            from_page = from_page / (1 - liked.mean(axis=1) + from_page)
         appetite = self.portrait.routine.appetite[visit.users]
         more = np.maximum(appetite - from_page, 0) + visit.luck.of("more").uniform(visit.users)
         return np.minimum(appetite / from_page, 1), more.astype(np.int64)

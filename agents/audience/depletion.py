@@ -62,5 +62,5 @@ def allow_for_depletion(
             )
             / slope
         )
-        tilt = float(np.clip(tilt, 0, _MOST_TILT))
+        tilt = float(np.clip(tilt, -_MOST_TILT, _MOST_TILT))
     return replace(preferences, visibility=preferences.visibility * popularity**tilt)

@@ -36,8 +36,8 @@ def fit_preferences(
 
     `pace` is how much each user will engage; without it, all are taken to visit equally often.
     """
-    events = events.distinct()
     forecast, strength = _rehearse(events, shape, options)
+    events = events.distinct()
     known = evidence(events, shape[1], LUCK)
     panel = _panel(events, shape, forecast.weights(known), pace, options)
     preferences = panel.settle(strength)
@@ -74,11 +74,13 @@ def _rehearse(
 ) -> tuple[Forecast, float]:
     """The forecast and the strength of taste that best foretell the end of each history."""
     later = latest_of_each_user(events, _HELD_OUT, LUCK.of("split"))
-    if later.sum() < _FEWEST_HELD_OUT:
+    past, future = events[~later].distinct(), events[later]
+    eligibility = Eligibility.apart_from(past.matrix(shape))
+    future = future[eligibility.allows(future.users, future.items)].distinct()
+    if len(future) < _FEWEST_HELD_OUT:
         return Forecast(), 0.0
-    past, future = events[~later], events[later]
     known = evidence(past, shape[1], LUCK)
-    forecast = Forecast.fit(known, Eligibility.apart_from(past.matrix(shape)), future, LUCK)
+    forecast = Forecast.fit(known, eligibility, future, LUCK)
     panel = _panel(
         past, shape, forecast.weights(known), np.bincount(future.users, minlength=shape[0]), options
     )

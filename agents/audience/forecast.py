@@ -42,6 +42,8 @@ class Forecast:
     """How many of the items with no events will get one."""
     spread: float = 0.0
     """The standard deviation of log fortune for an item with no events."""
+    halving: float = 1.0
+    """The events that halve that variance."""
 
     def weights(self, evidence: Floats) -> Floats:
         weights = np.where(evidence[:, 0] > 0, evidence @ np.array(self.mix), self.debut)
@@ -51,7 +53,7 @@ class Forecast:
         """The more events an item has, the less is left to chance."""
         counts = evidence[:, 0]
         awake = np.where(counts > 0, 1, min(1, self.debuts / max((counts == 0).sum(), 1)))
-        return Fortune(self.spread * (1 + counts / counts[counts > 0].mean()) ** -0.5, awake)
+        return Fortune(self.spread * (1 + counts / self.halving) ** -0.5, awake)
 
     @classmethod
     def fit(
@@ -69,6 +71,7 @@ class Forecast:
             rates = eligibility.spread(first_ids(n_users), activity, weights * known)[0][:, 0]
             forecast = _likeliest(evidence[known], (rates / weights)[known], arrived[known])
         rates *= forecast.weights(evidence) / weights
+        forecast = replace(forecast, halving=float(evidence[known, 0].mean()))
         unit = replace(forecast, spread=1).fortune(evidence[known]).spread
         # The log that this is applied to is a quarter longer, and so is its future.
         debuts = 1.25 * max((known & (evidence[:, 0] == 0)).sum(), 1)

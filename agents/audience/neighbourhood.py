@@ -13,18 +13,20 @@ from recloop.events import Events
 from recloop.luck import Luck
 from recloop.ranking import top_candidates
 
-_NEIGHBOURS = 30
+_NEIGHBOURS = 50
 _SHRINKAGE = 5  # an overlap between two rare items is mostly chance
 
 
 @dataclass(frozen=True)
 class NeighbourhoodTaste:
-    """Affinity is the square root of an item's mean closeness to the items in a history."""
+    """Affinity grows with an item's mean closeness to a history, against that to everyone's."""
 
     histories: sparse.csr_matrix
     """Users x items, each row adding up to 1."""
     closeness: sparse.csr_matrix
     """For each item, its cosine with each of its nearest."""
+    usual: Singles
+    """Each item's mean closeness to all histories."""
     models: Ids
     """For each item of the catalogue, its place in those matrices."""
 
@@ -43,19 +45,22 @@ class NeighbourhoodTaste:
         close = nearest.scores > 0
         links = Events(np.repeat(active, close.sum(axis=1)), nearest.items[close])
         shares = (1 / np.bincount(events.users)[events.users]).astype(np.float32)
+        histories = events.matrix(shape, shares)
+        closeness = links.matrix((shape[1], shape[1]), nearest.scores[close])
+        usual = np.asarray(histories.mean(axis=0)).ravel() @ closeness
         return cls(
-            events.matrix(shape, shares),
-            links.matrix((shape[1], shape[1]), nearest.scores[close]),
-            everything,
+            histories, closeness, (usual + 0.1 * usual.mean() + 1e-9).astype(np.float32), everything
         )
 
     def affinity(self, users: Ids, items: Ids) -> Array:
         mine, near = self.histories, self.closeness
         arrays = (mine.indptr, mine.indices, mine.data), (near.indptr, near.indices, near.data)
-        return np.sqrt(_closeness(*arrays, users, self.models[items]))
+        return self._against_usual(_closeness(*arrays, users, self.models[items]), items)
 
     def affinity_table(self, users: Ids, items: Ids) -> Array:
-        return np.sqrt((self.histories[users] @ self.closeness)[:, self.models[items]].toarray())
+        return self._against_usual(
+            (self.histories[users] @ self.closeness).toarray()[:, self.models[items]], items
+        )
 
     def for_items(self, models: Ids) -> Self:
         return replace(self, models=self.models[models])
@@ -67,6 +72,9 @@ class NeighbourhoodTaste:
         faded = sparse.diags(kept) @ self.histories
         histories = Events(engaged.users, self.models[engaged.items]).added_to(faded, weights)
         return replace(self, histories=histories.astype(np.float32))
+
+    def _against_usual(self, closeness: Array, items: Ids) -> Array:
+        return 0.2 * np.log(0.5 + 0.5 * closeness / self.usual[self.models[items]])
 
 
 Sparse = tuple[Ids, Ids, Singles]

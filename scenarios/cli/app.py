@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from recloop.errors import InputError
+from recloop.scenarios.cli.evaluate import evaluate
 from recloop.scenarios.cli.flags import (
     SOURCE_HELP,
     Changes,
@@ -26,6 +27,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(sweep)
+app.command()(evaluate)
 
 
 @app.command()

@@ -10,7 +10,6 @@ from recloop.agents.features.negatives import sampled_negatives
 from recloop.arrays import Floats, Mask
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
-from recloop.events import Events
 from recloop.log import Log
 from recloop.luck import Luck
 from recloop.metrics.accuracy import pr_auc, rce

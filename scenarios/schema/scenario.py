@@ -10,6 +10,7 @@ from recloop.data.options import DataOptions
 from recloop.options import Options
 from recloop.popularity import PopularityOptions
 from recloop.results.cells import CONTROL
+from recloop.scenarios.schema.evaluate import EvaluateOptions
 from recloop.scenarios.schema.plugins import with_plugins
 from recloop.scenarios.schema.validation import ValidationOptions
 from recloop.scenarios.worlds.options import WorldOptions
@@ -48,6 +49,7 @@ class Scenario(Options):
     audience: SerializeAsAny[AudienceOptions] = AudienceOptions()
     catalogue: CatalogueOptions = CatalogueOptions()
     popularity: PopularityOptions = PopularityOptions()
+    evaluate: EvaluateOptions = EvaluateOptions()
     validation: ValidationOptions = ValidationOptions()
     models: dict[str, dict[str, Any]] = {}
     rerankers: dict[str, dict[str, Any]] = {}

@@ -2,16 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recloop.scenarios.schema.arms import resolve_arms
-from recloop.scenarios.schema.overrides import build_scenario
-from recloop.scenarios.studies.replicate import start
-from recloop.scenarios.studies.stage import Stage
-from samples import quick, random_log, rows
-
-
-def rounds_of(data, arm, **settings):
-    scenario = build_scenario({"arms": [arm], "rounds": 6}, settings)
-    return list(start(Stage.prepare(scenario, data), scenario, resolve_arms(scenario)[0], 0)[1])
+from samples import quick, random_log, rounds_of, rows
 
 
 @pytest.mark.parametrize("arm", ["organic", "popular", "als+cp"])

@@ -4,9 +4,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from challenge_format import HASHES, write_challenge
 
 import recloop
+from challenge_format import HASHES, write_challenge
 from recloop import InputError
 from recloop.data import challenge_rows
 from samples import quick

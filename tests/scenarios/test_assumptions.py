@@ -1,0 +1,169 @@
+"""The audience's options, real time, and the studies that vary them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import recloop
+from recloop import InputError
+from recloop.agents.audience.neighbourhood import NeighbourhoodTaste
+from recloop.arrays import first_ids
+from recloop.events import Events
+from recloop.luck import Luck
+from samples import quick, random_log, rounds_of, row, rows
+
+DAY = 86_400
+
+
+def engaged(rounds):
+    return Events.join([done.feedback.engaged for done in rounds])
+
+
+def test_neighbourhood_affinity_is_the_same_for_pairs_and_tables(movies):
+    taste = NeighbourhoodTaste.fit(movies.events, movies.shape, Luck.of_seed(0))
+    users, items = np.indices(movies.shape, np.int32).reshape(2, -1)
+    for state in (taste, taste.drawn_towards(movies.events[:200], 0.2)):
+        table = state.affinity_table(*map(first_ids, movies.shape))
+        np.testing.assert_allclose(state.affinity(users, items), table.ravel(), atol=1e-5)
+        np.testing.assert_allclose(state.histories.sum(axis=1), 1, rtol=1e-5)
+
+
+def test_logit_takes_at_most_one_item_and_rank_exactly_one_by_its_place(movies):
+    def taken(choice):
+        rounds = rounds_of(movies, "random", rounds=10, audience={"choice": choice, "adoption": 1})
+        return np.concatenate([done.feedback.taken for done in rounds])
+
+    assert set(taken("logit").sum(axis=1)) == {0, 1}
+    by_rank, weights = taken("rank"), np.exp(-0.5 * np.arange(10))
+    assert set(by_rank.sum(axis=1)) == {1}
+    assert by_rank.mean(axis=0) == pytest.approx(weights / weights.sum(), abs=0.03)
+
+
+@pytest.mark.parametrize("truth", ["factors", "neighbours"])
+def test_taste_that_drifts_comes_to_like_what_it_is_fed(movies, truth):
+    def utility(drift):
+        audience = {"truth": truth, "drift": drift, "adoption": 1}
+        return row(
+            quick(movies, ["oracle"], rounds=6, audience=audience).summary,
+            arm="oracle",
+            metric="utility",
+        )["value"]
+
+    assert utility(0.3) > utility(0)
+
+
+def test_repeats_are_modelled_at_the_logs_rate_or_else_advised():
+    log = random_log(0, users=60, items=400, events=1500)
+    log = pd.concat([log, log])
+    assert "audience.repeats=true" in str(quick(log, ["popular"]))
+    data = recloop.load(log)
+    new = engaged(rounds_of(data, "organic", audience={"repeats": True}))
+    assert np.isin(new.pairs(), data.events.pairs()).mean() == pytest.approx(0.55, abs=0.15)
+
+
+def test_a_round_of_real_time_goes_at_the_logs_pace():
+    movies = recloop.load("movies")
+    rounds = rounds_of(movies, "organic", rounds=8, round="1d")
+    assert len(engaged(rounds)) / 8 == pytest.approx(
+        len(movies.events) * DAY / movies.span, rel=0.1
+    )
+    assert (
+        np.corrcoef(np.bincount(engaged(rounds).users, minlength=943), movies.user_counts)[0, 1]
+        > 0.8
+    )
+    with pytest.raises(InputError, match="needs times"):
+        quick(movies.to_frame().drop(columns="time"), ["als"], round="7d")
+
+
+def test_an_unavailable_item_is_never_listed_nor_counted_as_neglected():
+    items = pd.DataFrame(
+        {"item": [0, 1, "new"], "available_from": [None, None, 3], "available_until": [2, 0, None]}
+    )
+    data = recloop.load(random_log(0), items=items, catalogue="table")
+    rounds = rounds_of(data, "random", k=40)
+    listed = [
+        set(data.items.index[done.lists.slots().items]) & {"0", "1", "new"} for done in rounds[:4]
+    ]
+    assert listed == [{"0"}, {"0"}, {"new"}, {"new"}]
+    metrics = quick(data, ["random"], k=40, rounds=1).metrics
+    assert (rows(metrics, arm="random", metric="coverage")["value"].iloc[[0, 1]] == 1).all()
+
+
+def test_a_new_item_joins_a_factor_model_and_can_be_listed():
+    items = pd.DataFrame({"item": [0, "new"], "available_from": [None, 3]})
+    data = recloop.load(random_log(0), items=items, catalogue="table")
+    assert any(
+        (done.lists.items == len(data.items) - 1).any() for done in rounds_of(data, "als")[2:]
+    )
+
+
+def turning_over():
+    rng = np.random.default_rng(0)
+    days = np.sort(rng.uniform(0, 100, 4000))
+    return pd.DataFrame(
+        {
+            "user": rng.integers(80, size=4000),
+            "item": (3 * days - rng.exponential(10, 4000)).astype(int),
+            "time": 1_600_041_600 + days * DAY,
+        }
+    )
+
+
+def test_arrivals_are_replayed_from_a_date():
+    log = turning_over()
+    assert "catalogue.replay_from" in " ".join(str(quick(log, ["popular"])).split())
+    data, cut = recloop.load(log), 1_600_041_600 + 50 * DAY
+    rounds = rounds_of(data, "random", round="5d", catalogue={"replay_from": "2020-11-03"})
+    for done in rounds:
+        known = log.loc[log["time"] < cut + 5 * DAY * done.visit.number, "item"]
+        assert set(data.items.index[done.visit.eligibility.live]) == set(known.astype(str))
+
+
+def test_the_parts_of_the_bias_add_up(movies):
+    results = quick(movies, ["als+cp", "popular"], decompose=True, out="here")
+    parts = results.decompose().query("arm == 'als+cp'").set_index("part")["change"]
+    gini = rows(results.summary, basis="exposure", metric="gini").set_index("arm")["vs_raw"]
+    assert parts["all"] == pytest.approx(gini["als+cp"]) == pytest.approx(parts.iloc[:3].sum())
+    assert parts["feedback loop"] == pytest.approx(gini["als+cp"] - gini["als-frozen+cp"])
+    assert Path("here/figures/decomposition.png").exists()
+    assert "feedback loop" in str(results)
+
+
+def test_a_stress_test_says_what_holds_and_what_flips(movies):
+    results = quick(movies, ["random", "popular"], rounds=2, stress=True, out="here")
+    flips = results.flips()
+    assert row(flips, arm="popular", basis="exposure", metric="gini")["holds"]
+    flipped = flips[~flips["holds"]].iloc[0]
+    assumption, verdict = flipped["flipped_by"].split("; ")[0].split(": ")
+    place = flipped[["arm", "level", "basis", "group", "metric"]]
+    assert (
+        row(results.summary, **place, assumption=assumption)["verdict"]
+        == verdict
+        != flipped["verdict"]
+    )
+    assert "popular: amplified holds in all" in str(results)
+    assert len(pd.read_csv("here/stress.csv")) == len(flips)
+
+
+def test_who_pays_follows_the_definitions(movies):
+    track = ["taste_shift", "homogenisation"]
+    results = quick(movies, ["als"], groups=["user.taste", "user.gender"], track=track, rounds=6)
+    new = engaged(rounds_of(movies, "als")).matrix(movies.shape).toarray()
+    had, women = movies.matrix().toarray(), (movies.users["gender"] == "F").to_numpy()
+    genres = movies.items["genres"].str.get_dummies("|").to_numpy()
+    genres = genres / genres.sum(axis=1, keepdims=True)
+    shifts = stats.entropy(had @ genres, (had + new) @ genres, axis=1)
+    found = {"arm": "als", "seed": 0, "round": 6, "group": "user.gender=F"}
+    assert row(results.metrics, **found, metric="taste_shift")["value"] == pytest.approx(
+        shifts[women].mean()
+    )
+    peers = new[(had @ had.T / np.sqrt(had.sum(axis=1)) - 1e6 * np.eye(len(had))).argmax(axis=1)]
+    overlaps = (new * peers).sum(axis=1) / ((new + peers) > 0).sum(axis=1)
+    assert row(results.metrics, **found, metric="homogenisation")["value"] == pytest.approx(
+        overlaps[women].mean(), abs=0.005
+    )
+    assert "user.taste=niche" in set(results.summary["group"])
+    assert "Who pays, by user.gender" in str(results)

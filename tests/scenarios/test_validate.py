@@ -1,0 +1,79 @@
+import json
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recloop
+from recloop.agents.audience.fitting import fit_preferences
+from recloop.agents.audience.options import AudienceOptions
+from recloop.arrays import first_ids
+from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.studies.validate import fit_audience, hold_out
+from samples import SMALL_FLAGS, world_with_known_liking
+
+
+def test_the_command_prints_rows_of_json_or_a_finding(cli):
+    found = pd.DataFrame(json.loads(cli("validate", *SMALL_FLAGS, "--json")[1]))
+    assert list(found) == ["level", "metric", "real", "simulated", "raw"]
+    assert {"gini", "entropy", "tail_share", "coverage"} <= set(
+        found.query("level == 'creator'")["metric"]
+    )
+    status, output, _ = cli(
+        "validate", *SMALL_FLAGS, "--set", "validation.split=time", "--figure", "a.png"
+    )
+    assert status == 0
+    assert "the last 20% of the log" in output
+
+
+def test_a_log_with_no_times_is_split_at_random_and_says_so(movies):
+    assert (
+        "no usable times" in recloop.validate(data=movies.to_frame().drop(columns="time")).notes[0]
+    )
+
+
+@pytest.mark.parametrize("truth", ["factors", "neighbours"])
+def test_the_held_out_part_reaches_no_fit(movies, truth):
+    scenario = build_scenario({"audience": {"truth": truth}})
+    data = replace(movies, events=replace(movies.events, times=np.arange(len(movies.events)) * 1.0))
+    held = np.isin(data.events.times, hold_out(scenario, data)[1].times)
+    items = data.events.items.copy()
+    items[held] = np.random.default_rng(0).permutation(items[held])
+    permuted = replace(data, events=replace(data.events, items=items))
+    fits = [fit_audience(scenario, hold_out(scenario, log)[0]) for log in (data, permuted)]
+    assert pickle.dumps(fits[0].preferences) == pickle.dumps(fits[1].preferences)
+
+
+@pytest.mark.parametrize(("truth", "lead"), [("factors", 0.4), ("neighbours", 0.1)])
+def test_fitted_liking_tracks_true_liking_better_than_popularity_does(truth, lead):
+    events, liking = world_with_known_liking()
+    fitted = fit_preferences(events, liking.shape, AudienceOptions(truth=truth))
+    unseen = events.matrix(liking.shape).toarray() == 0
+    popularity = np.broadcast_to(np.log1p(np.bincount(events.items)), liking.shape)
+    found, plain = (
+        np.corrcoef(guess[unseen], liking[unseen])[0, 1]
+        for guess in (fitted.liking_table(*map(first_ids, liking.shape)), popularity)
+    )
+    print(f"{truth}: correlation {found:.2f}, popularity alone {plain:.2f}")
+    assert found > plain + lead
+
+
+@pytest.mark.parametrize(
+    ("source", "core", "gini", "tail"),
+    [
+        ("ml-100k", 1, 0.03, 0.05),
+        ("ml-latest-small", 1, 0.03, 0.05),
+        ("ml-1m-first-331-users", 1, 0.03, 0.05),
+        ("higgs-twitter/higgs-activity_time.txt.gz", 5, 0.03, 1),
+        ("collegemsg/CollegeMsg.txt", 5, 0.05, 1),
+    ],
+)
+def test_the_audience_foretells_real_logs(real_data, source, core, gini, tail):
+    table = recloop.validate(data=real_data / source, set={"data.core": core}).table
+    table = table[table["level"] == "item"].set_index("metric")
+    misses = (table["simulated"] - table["real"]).abs()
+    assert misses["gini"] < gini
+    assert misses["tail_share"] < tail
+    assert table["simulated"]["log_likelihood"] > table["raw"]["log_likelihood"]
