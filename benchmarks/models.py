@@ -1,6 +1,6 @@
 """The papers' models beside plain implementations, in CPU seconds on one thread.
 
-python benchmarks/models.py quality ML-100K    knn, mlp and deepfm, to the same held-out quality
+python benchmarks/models.py quality ML-100K [EPOCHS]   knn, mlp and deepfm; the paper had 200
 python benchmarks/models.py svdpp ML-100K      against scikit-surprise, which has to be installed
 python benchmarks/models.py xgboost ML-1M      a fit, and scores for every pair
 python benchmarks/models.py rounds SOURCE [CREATORS] [ROUNDS]    each model in the loop
@@ -8,8 +8,9 @@ python benchmarks/models.py rounds SOURCE [CREATORS] [ROUNDS]    each model in t
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,6 @@ from recloop.scenarios.schema.arms import resolve_arms
 from recloop.scenarios.schema.overrides import build_scenario
 from recloop.scenarios.studies.replicate import start
 from recloop.scenarios.studies.stage import Stage
-
-PATIENCE = 10  # epochs without a better test score, after which a plain network is stopped
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -60,34 +59,29 @@ def the_papers_task(source: str) -> tuple[EngagementTrial, Callable[[Events], np
     return trial, lambda pairs: table.rows(pairs.users, pairs.items)[:]
 
 
-def quality(source: str) -> None:
-    """A plain network is charged up to its best epoch. Ours gets more epochs until it is as good."""
+def quality(source: str, epochs: str = "40") -> None:
+    """Ours gets more epochs until it is as good as the plain one at its best on the test itself."""
     import plain_models
 
     trial, features = the_papers_task(source)
     (pairs, labels), (test, truth) = rows_of(trial.training), rows_of(trial.test)
     for name in ("knn", "mlp", "deepfm"):
+        started = time.process_time()
         stages = getattr(plain_models, name)(features(pairs), labels, features(test))
-        best, took = best_stage(stages, truth)
-        print(f"{name}, plain: PR-AUC {best:.4f} in {took:.1f} s")
+        history = [
+            (pr_auc(truth, chances), time.process_time() - started)
+            for chances in islice(stages, int(epochs))
+        ]
+        for stage, (area, took) in (("last", history[-1]), ("best", max(history))):
+            print(f"{name}, plain, {stage} of {len(history)}: PR-AUC {area:.4f} in {took:.1f} s")
         predictions(name, trial.training, {"features": ["attributes"]}, test)  # imports, compiles
-        for effort in [{}] if name == "knn" else [{"epochs": 8 << more} for more in range(6)]:
+        for effort in [{}] if name == "knn" else [{"epochs": 8 << more} for more in range(4)]:
             options = {"features": ["attributes"], **effort}
             ours, seconds = timed(predictions, name, trial.training, options, test)
-            area = pr_auc(truth, ours)
-            print(f"  ours {effort or ''}: {area:.4f} in {seconds:.3f} s, {took / seconds:.1f}x")
-            if area >= best:
+            reached = pr_auc(truth, ours)
+            print(f"  ours {effort}: {reached:.4f} in {seconds:.3f} s, {took / seconds:.1f}x")
+            if reached >= area:
                 break
-
-
-def best_stage(stages: Iterator[np.ndarray], truth: np.ndarray) -> tuple[float, float]:
-    """The best PR-AUC, and the seconds that it took to get there."""
-    started, history = time.process_time(), []
-    for chances in stages:
-        history.append((pr_auc(truth, chances), time.process_time() - started))
-        if len(history) - history.index(max(history)) > PATIENCE:
-            break
-    return max(history)
 
 
 def svdpp(source: str) -> None:
@@ -117,7 +111,8 @@ def svdpp(source: str) -> None:
             peer.test(test[names[:3]].to_numpy().tolist()), verbose=False
         )
         print(
-            f"svdpp, {preset}: RMSE {error:.4f} in {seconds:.3f} s; surprise {peers:.4f} in {took:.1f} s: {took / seconds:.0f}x"
+            f"svdpp, {preset}: RMSE {error:.4f} in {seconds:.3f} s; "
+            f"surprise {peers:.4f} in {took:.1f} s: {took / seconds:.0f}x"
         )
 
 
@@ -139,7 +134,8 @@ def xgboost(source: str) -> None:
     print(f"xgboost: fit {fitting:.1f} s, every pair {scoring:.1f} s")
     print(f"plain: fit {plain_fitting:.1f} s, every pair {plain_scoring:.0f} s")
     print(f"{(plain_fitting + plain_scoring) / (fitting + scoring):.0f}x as fast in all")
-    print(f"largest gap in a prediction: {np.abs(scores[::50].ravel() - plain_scores).max():.1e}")
+    gaps = np.abs(scores[::50].ravel() - plain_scores)
+    print(f"gap in a prediction: mean {gaps.mean():.1e}, largest {gaps.max():.1e}")
 
 
 def rounds(source: str, creators: str | None = None, count: str = "20") -> None:

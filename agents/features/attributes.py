@@ -1,5 +1,7 @@
 """Flags for the attributes of users, items and creators."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from recloop.arrays import Array
 from recloop.data.dataset import Dataset
 
 MOST_FLAGS = 20
+_MOST_CODES = 40  # so few distinct numbers may be codes, as the occupations of MovieLens 1M are
 
 
 class Attributes(FeatureSet):
@@ -44,18 +47,21 @@ def flags(attribute: pd.Series) -> Columns:
     >>> {label: flag.tolist() for label, flag in flags(pd.Series(["a|b", "a", "c"])).items()}
     {'a': [True, True, False], 'b': [True, False, False], 'c': [False, False, True]}
     """
-    text = pd.Series(attribute.array).astype("str")
-    labels = text.str.split("|").explode().dropna()
-    labels = labels[labels != ""]
-    counts = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    if len(counts) > MOST_FLAGS and pd.to_numeric(counts.index, errors="coerce").notna().all():
-        numbers = pd.to_numeric(text, errors="coerce")
-        if numbers.count() == len(labels):
-            return quartiles(numbers.to_numpy(float, na_value=np.nan))
-    kept = counts[:MOST_FLAGS]
-    if not len(kept) or kept.iloc[0] < 2 or 2 * kept.sum() < counts.sum():
+    codes, distinct = pd.factorize(attribute.astype("str"))
+    holders: dict[str, list[int]] = {}
+    for code, text in enumerate(distinct.tolist()):
+        for label in set(text.split("|")) - {""}:
+            holders.setdefault(label, []).append(code)
+    if len(holders) > _MOST_CODES:
+        numbers = pd.to_numeric(distinct, errors="coerce").to_numpy(float, na_value=np.nan)
+        if not np.isnan(numbers).any():
+            return quartiles(np.append(numbers, np.nan)[codes])
+    sizes = np.bincount(codes + 1)[1:].tolist()
+    counts = {label: sum(sizes[code] for code in holders[label]) for label in sorted(holders)}
+    kept = Counter(counts).most_common(MOST_FLAGS)
+    if not kept or kept[0][1] < 2 or 2 * sum(count for _, count in kept) < sum(counts.values()):
         return {}
-    marked = {label: text.index.isin(labels.index[labels == label]) for label in sorted(kept.index)}
+    marked = {label: np.isin(codes, holders[label]) for label, _ in sorted(kept)}
     if len(marked) == 2 and np.logical_xor(*marked.values()).all():
         marked.popitem()
     return marked

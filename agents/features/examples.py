@@ -38,6 +38,12 @@ class Examples:
         columns = zip(*(vars(batch).values() for batch in batches), strict=True)
         return _distinct(*map(np.concatenate, columns))
 
+    def labelled(self) -> tuple[Singles, Array, Floats]:
+        """Each row once for each label that it had: the rows, their labels and their weights."""
+        weights = np.append(self.totals - self.positives, self.positives)
+        labels, places = np.divmod(np.flatnonzero(weights > 0), len(self.rows))
+        return self.rows[places], labels, weights[weights > 0]
+
     def standard_form(self) -> tuple[Singles, Singles]:
         """What to take from each column and then divide it by. Flags are left as they are."""
         mean = np.average(self.rows, axis=0, weights=self.totals)

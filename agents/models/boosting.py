@@ -37,10 +37,10 @@ class XGBoost(FeatureModel):
             "eta": options.learning_rate,
             "nthread": 1,
         }
-        # A row with its rate as label and its count as weight has the gradient of all its copies.
+        rows, labels, weights = examples.labelled()
         self._booster = xgboost.train(
             settings if warm else settings | {"base_score": examples.base_rate},
-            xgboost.DMatrix(examples.rows, examples.rates, weight=examples.totals, nthread=1),
+            xgboost.DMatrix(rows, labels, weight=weights, nthread=1),
             options.warm_trees if warm else options.trees,
             xgb_model=self._booster if warm else None,
         )

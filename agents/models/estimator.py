@@ -33,15 +33,14 @@ class Estimator(FeatureModel):
     def learn(self, examples: Examples, warm: bool) -> None:
         from sklearn.utils.validation import has_fit_parameter
 
-        weights = np.append(examples.totals - examples.positives, examples.positives)
-        places = np.flatnonzero(weights > 0)
-        self._estimator, weighting = self._build(), {"sample_weight": weights[places]}
+        rows, labels, weights = examples.labelled()
+        self._estimator, weighting = self._build(), {"sample_weight": weights}
         if not has_fit_parameter(self._estimator, "sample_weight"):
-            copies = np.repeat(places, np.round(weights[places]).astype(int))
-            places, weighting = self.luck.generator().permutation(copies), {}
-        labels, rows = np.divmod(places, len(examples.rows))
+            copies = np.repeat(np.arange(len(rows)), np.round(weights).astype(int))
+            self.luck.generator().shuffle(copies)
+            rows, labels, weighting = rows[copies], labels[copies], {}
         try:
-            self._estimator.fit(examples.rows[rows], labels, **weighting)
+            self._estimator.fit(rows, labels, **weighting)
         except ValueError as error:
             raise InputError(f"{self.options.estimator} could not be fitted: {error}") from error
 

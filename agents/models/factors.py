@@ -10,6 +10,7 @@ from recloop.log import Log
 class FactorModel(Component):
     """Scores by dot product. A user with no history gets the most popular items."""
 
+    thread_safe = True
     user_factors: Singles
     item_factors: Singles
 

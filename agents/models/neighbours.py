@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ Search = Callable[[Singles], Counts]
 _TREE_COLUMNS = 10  # with more, a k-d tree visits most of its points
 _ANNOY_POINTS = 200_000  # with fewer, brute force is as quick
 _ANNOY_TREES = 10
+_TILE = 512  # points whose products with a few queries stay in the CPU's cache
 _RECALL = 0.9
 
 
@@ -33,29 +35,40 @@ def build_search(points: Singles, k: int, method: str, luck: Luck) -> Search:
 
 
 def _brute_force(points: Singles, k: int) -> Search:
-    table, halves = np.ascontiguousarray(points.T), (points**2).sum(axis=1) / 2
+    # A point's product with the query, less half its squared length, falls as distance grows.
+    table = np.vstack([points.T, -(points**2).sum(axis=1) / 2])
 
     def search(queries: Singles) -> Counts:
-        blocks = np.split(queries, range(64, len(queries), 64))
-        return np.vstack([_nearest(block @ table, halves, k) for block in blocks])
+        queries = np.column_stack([queries, np.ones(len(queries), np.float32)])
+        places = np.zeros((len(queries), k), np.int64)
+        best = np.full(places.shape, -np.inf, np.float32)
+        for first, start in product(
+            range(0, len(points), _TILE), range(0, len(queries), _TILE // 4)
+        ):
+            rows = slice(start, start + _TILE // 4)
+            _keep_nearest(
+                queries[rows] @ table[:, first : first + _TILE], first, best[rows], places[rows]
+            )
+        return places
 
     return search
 
 
 @compiled
-def _nearest(products: Singles, halves: Singles, k: int) -> Counts:
-    """Half a point's squared length, less its product with the query, sorts as distance does."""
-    places = np.zeros((len(products), k), np.int64)
-    for row in range(len(products)):
-        best = np.full(k, np.inf, np.float32)
-        for point in range(len(halves)):
-            distance, rank = halves[point] - products[row, point], k - 1
-            if distance < best[rank]:
-                while rank and distance < best[rank - 1]:
-                    best[rank], places[row, rank] = best[rank - 1], places[row, rank - 1]
+def _keep_nearest(nearness: Singles, first: int, best: Singles, places: Counts) -> None:
+    """Merge the points from `first` on into each row's best. The earlier of equals stays."""
+    last = best.shape[1] - 1
+    for row in range(len(nearness)):
+        bar, nearer = best[row, last], 0
+        for point in range(nearness.shape[1]):
+            nearer += nearness[row, point] > bar
+        for point in range(nearness.shape[1] if nearer else 0):
+            value, rank = nearness[row, point], last
+            if value > best[row, last]:
+                while rank and value > best[row, rank - 1]:
+                    best[row, rank], places[row, rank] = best[row, rank - 1], places[row, rank - 1]
                     rank -= 1
-                best[rank], places[row, rank] = distance, point
-    return places
+                best[row, rank], places[row, rank] = value, first + point
 
 
 def _annoy(points: Singles, k: int, luck: Luck) -> Search:

@@ -11,6 +11,7 @@ class PersonalAverage(Component):
     """Each user's own engagement rate. All items tie, so its lists are left to chance."""
 
     Options = ModelOptions
+    thread_safe = True
 
     def fit(self, log: Log) -> None:
         engaged = log.user_counts

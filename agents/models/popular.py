@@ -11,6 +11,7 @@ class Popular(Component):
     """The items with the most engagement so far, the same for everyone."""
 
     Options = ModelOptions
+    thread_safe = True
 
     def fit(self, log: Log) -> None:
         self._counts = log.item_counts.astype(np.float32)

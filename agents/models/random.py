@@ -9,6 +9,7 @@ class Random(Component):
     """Every eligible item is equally likely. Retraining reshuffles."""
 
     Options = ModelOptions
+    thread_safe = True
 
     def fit(self, log: Log) -> None:
         self._shuffle = self.luck.at(log.round)

@@ -5,20 +5,20 @@ from typing import Annotated
 import typer
 
 from recloop.scenarios.cli.flags import Arms, Changes, Data, Out, ScenarioName
+from recloop.scenarios.cli.sweep import Grid
 
-
-def _values(flag: str, help_text: str) -> object:
-    return typer.Option(flag, metavar="KEY=V1,V2", help=help_text)
+Tune = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=V1,V2", help="Pick a model's option on a validation split."),
+]
 
 
 def evaluate(
     scenario: ScenarioName = "item-to-user",
     data: Data = None,
     arms: Arms = None,
-    grid: Annotated[list[str] | None, _values("--grid", "Test and report each value.")] = None,
-    tune: Annotated[
-        list[str] | None, _values("--tune", "Pick a model's option on a validation split.")
-    ] = None,
+    grid: Grid = None,
+    tune: Tune = None,
     changes: Changes = None,
     out: Out = None,
 ) -> None:

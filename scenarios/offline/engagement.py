@@ -10,14 +10,19 @@ from recloop.agents.features.negatives import sampled_negatives
 from recloop.arrays import Floats, Mask
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
-from recloop.events import Events
 from recloop.log import Log
 from recloop.luck import Luck
 from recloop.metrics.accuracy import pr_auc, rce
 from recloop.metrics.spread import Reading, Spread
-from recloop.metrics.views import make_views
 from recloop.scenarios.offline.chances import calibrated, of_one_type, pair_scores
-from recloop.scenarios.offline.trial import Measurement, describe_split, held_out, part_of, rows_of
+from recloop.scenarios.offline.trial import (
+    Measurement,
+    describe_split,
+    held_out,
+    part_of,
+    rows_of,
+    views_of,
+)
 from recloop.scenarios.schema.arms import Arm, Part
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.platforms import model_luck
@@ -63,7 +68,7 @@ class EngagementTrial:
         return [found for name in self._targets for found in self._measure(arm.model, name)]
 
     def _measure(self, part: Part, name: str) -> list[Measurement]:
-        target, scenario = self._targets[name], self._scenario
+        target = self._targets[name]
         training = of_one_type(self.training, target)
         pairs, labels = rows_of(of_one_type(self.test, target))
         rate = float(rows_of(training)[1].mean())
@@ -78,14 +83,14 @@ class EngagementTrial:
         else:
             predicted = chances > threshold
 
-        found = []
-        for view in make_views(training, scenario.popularity, scenario.groups):
+        found, views = [], views_of(self._scenario, training)
+        for view in views:
             counted = view.includes(pairs)
             counts = np.bincount(pairs.items[predicted & counted], minlength=len(training.items))
             # The pairs are given, so raw has no eligibility to allow for.
             spread = Spread.of(view, counts * 1.0, view.weights, np.ones(len(counts), bool))
             readings = spread.read(view.standing)
-            if view.level == "item":
+            if view.level == views[0].level:
                 readings |= {
                     "pr_auc": Reading(pr_auc(labels[counted], scores[counted])),
                     "rce": Reading(rce(labels[counted], chances[counted], rate)),

@@ -22,8 +22,8 @@ from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_sc
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.keys import digest, versions
 from recloop.scenarios.studies.load import DataSource
-from recloop.scenarios.studies.plan import _resolved as resolved
 from recloop.scenarios.studies.progress import progress_bar
+from recloop.scenarios.studies.resolved import resolved
 
 
 def evaluate(

@@ -16,8 +16,15 @@ from recloop.metrics.accuracy import list_accuracy
 from recloop.metrics.calibration import list_metrics
 from recloop.metrics.meter import expect
 from recloop.metrics.spread import Reading, Spread
-from recloop.metrics.views import View, make_views
-from recloop.scenarios.offline.trial import Measurement, describe_split, held_out, part_of, rows_of
+from recloop.metrics.views import View
+from recloop.scenarios.offline.trial import (
+    Measurement,
+    describe_split,
+    held_out,
+    part_of,
+    rows_of,
+    views_of,
+)
 from recloop.scenarios.schema.arms import Arm
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.platforms import build_recommender
@@ -57,14 +64,14 @@ class ListTrial:
 
     @cached_property
     def _views(self) -> list[View]:
-        return make_views(self.training, self._scenario.popularity, self._scenario.groups)
+        return views_of(self._scenario, self.training)
 
     def _read(self, lists: Lists, view: View) -> Measurement:
         slots = lists.slots()
         (counts,), rates, _ = expect(view, lists.users, self._eligibility, slots)
         spread = Spread.of(view, counts, rates[:, 0], np.ones(len(counts), bool))
         others = list_metrics(slots[view.includes(slots)], view)
-        if view.level == "item" and len(view.units) == len(counts):
+        if view.level == self._views[0].level and len(view.units) == len(counts):
             others |= list_accuracy(lists, self._wanted[view.includes(self._wanted)])
         readings = spread.read(view.standing, of_lists=True)
         for name, value in others.items():

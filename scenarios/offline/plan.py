@@ -7,6 +7,7 @@ from recloop.agents.models.oracle import Oracle
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.luck import Luck
+from recloop.people import follow_log
 from recloop.scenarios.offline.tuning import (
     Choices,
     choices_for,
@@ -15,12 +16,22 @@ from recloop.scenarios.offline.tuning import (
     tuning_metric,
 )
 from recloop.scenarios.schema.arms import Arm, resolve_arms
-from recloop.scenarios.schema.grid import grid_points
+from recloop.scenarios.schema.grid import check_keys_are_used, grid_points
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.keys import digest
-from recloop.scenarios.studies.load import load_data
+from recloop.scenarios.studies.shelf import Shelf, data_key
 
-_LOOP_ONLY = ("rounds", "audience")
+_LOOP_ONLY = (
+    "rounds",
+    "round",
+    "audience",
+    "catalogue",
+    "track",
+    "metrics",
+    "decompose",
+    "resample",
+    "validation",
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,7 @@ def plan_entries(scenario: Scenario) -> list[Entry]:
         if key.partition(".")[0] in _LOOP_ONLY:
             raise InputError(f"grid: {key} belongs to the loop, and changes nothing in evaluate")
     points = [(point, local, _arms(local)) for point, local in grid_points(scenario)]
+    check_keys_are_used(scenario.grid, points[0][2])
     for key in tuning_grid(scenario):
         if key in scenario.grid:
             raise InputError(f"{key} is both tuned and in the grid. Choose one.")
@@ -52,12 +64,11 @@ def plan_entries(scenario: Scenario) -> list[Entry]:
             raise InputError(f"evaluate.tune: {key} is not an option of any arm's model")
     entries: list[Entry] = []
     logs: dict[str, Dataset] = {}
+    shelf = Shelf()
     for point, local, arms in points:
-        source = digest(
-            {key: point[key] for key in point if key.startswith(("data", "world", "kind"))}
-        )
+        source = data_key(local)
         if source not in logs:
-            logs[source] = load_data(local)
+            logs[source] = _listed(local, shelf.load(local))
         for key in local.groups:
             logs[source].attribute(key)
         for arm in arms:
@@ -86,7 +97,8 @@ def in_sample_entry(entry: Entry) -> Entry:
 
 def _arms(scenario: Scenario) -> list[Arm]:
     """The control is left out: it needs an audience, and here there is none."""
-    arms, options = [arm for arm in resolve_arms(scenario) if arm.model], scenario.evaluate
+    arms = [arm for arm in resolve_arms(scenario) if arm.model and arm.name in scenario.arms]
+    options = scenario.evaluate
     tuning_metric(scenario)
     if not arms:
         raise InputError("evaluate needs an arm with a model, as in --arm als")
@@ -101,3 +113,11 @@ def _arms(scenario: Scenario) -> list[Arm]:
                 'Leave it out with --arm, or set evaluate.form = "lists"'
             )
     return arms
+
+
+def _listed(scenario: Scenario, data: Dataset) -> Dataset:
+    """The log of what is recommended. For people, that is the follows, which have no rating."""
+    if scenario.kind == "item-to-user":
+        return data
+    follows = follow_log(data)
+    return replace(follows, events=replace(follows.events, ratings=None))

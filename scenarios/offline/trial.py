@@ -12,9 +12,11 @@ from recloop.errors import InputError
 from recloop.events import Events
 from recloop.luck import Luck
 from recloop.metrics.spread import Reading, Spread
-from recloop.metrics.views import View
+from recloop.metrics.views import View, make_views
+from recloop.people import lists_people
 from recloop.scenarios.schema.arms import Arm
 from recloop.scenarios.schema.evaluate import EvaluateOptions
+from recloop.scenarios.schema.scenario import Scenario
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,15 @@ def part_of(data: Dataset, chosen: Mask) -> Dataset:
     engaged, ignored = np.split(chosen, [len(data.events)])
     if not engaged.any():
         raise InputError("the split leaves no engagement on one side. Change evaluate.test_share.")
+    events = data.events[engaged]
+    # Where the events are the follows, the graph would give the held-out ones away.
+    follows = events if lists_people(data) and data.follows is not None else data.follows
     return replace(
-        data, events=data.events[engaged], ignored=data.ignored and data.ignored[ignored]
+        data, events=events, ignored=data.ignored and data.ignored[ignored], follows=follows
     )
+
+
+def views_of(scenario: Scenario, data: Dataset) -> list[View]:
+    """The first is of everything, at the level of what is recommended."""
+    levels = ["creator"] if lists_people(data) else ["item", "creator"]
+    return make_views(data, scenario.popularity, scenario.groups, levels)

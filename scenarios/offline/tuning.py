@@ -52,7 +52,7 @@ def tune(choices: Choices, validation: Trial, metric: str) -> tuple[Part, list[d
     values = []
     for _, model in choices:
         found = validation.measure(Arm(model.name, model))
-        overall = [each for each in found if (each.view.level, each.view.group) == ("item", "all")]
+        overall = [each for each in found if each.view.group == "all" and metric in each.readings]
         values.append(float(np.mean([each.readings[metric].value for each in overall])))
     best = int(np.argmax(np.nan_to_num(values, nan=-np.inf)))
     rows = [

@@ -1,16 +1,15 @@
 """A one-shot study in tables and plain words."""
 
 from collections.abc import Iterator, Sequence
-from io import StringIO
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from rich.console import Console, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.text import Text
 
 from recloop.metrics.definitions import MARGIN
 from recloop.report.sentences import describe_data, number
-from recloop.report.terminal import text_table
+from recloop.report.terminal import as_plain_text, text_table
 
 if TYPE_CHECKING:
     from recloop.results.evaluation import Evaluation
@@ -39,7 +38,7 @@ def target_table(evaluation: "Evaluation", target: str) -> tuple[list[str], list
     if len(paper):
         metrics = [metric for metric in metrics if metric not in ("recall", "ndcg")]
     ginis = [(level, "gini") for level in rows.index.unique("level")]
-    columns = [*(("item", metric) for metric in metrics[:-1]), *ginis]
+    columns = [*((evaluation.experiment.level, metric) for metric in metrics[:-1]), *ginis]
     headers = ["arm", *metrics, "raw", *(["creator gini", "raw"] * (len(ginis) - 1))]
     lines = []
     for label in rows.index.unique("label"):
@@ -99,9 +98,7 @@ def render(evaluation: "Evaluation") -> Group:
 
 
 def as_text(evaluation: "Evaluation") -> str:
-    page = StringIO()
-    Console(file=page, width=120, force_jupyter=False).print(render(evaluation))
-    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+    return as_plain_text(render(evaluation))
 
 
 def _overall(evaluation: "Evaluation", table: pd.DataFrame, target: str) -> pd.DataFrame:
@@ -135,5 +132,6 @@ def _agreement(evaluation: "Evaluation") -> list[str]:
         )
         if not abs(gap) <= _NEAR
     ]
-    sentence = f"{len(rows) - len(misses)} of {len(rows)} figures on a scale of 0 to 1 are within {_NEAR} of the paper's."
+    near = f"{len(rows) - len(misses)} of {len(rows)}"
+    sentence = f"{near} figures on a scale of 0 to 1 are within {_NEAR} of the paper's."
     return [sentence + (f" The others: {_some(misses, 35)}." if misses else "")]
