@@ -1,8 +1,9 @@
-"""Ranking every pair, beside exact pruning and beside retrieval, on a generated world.
+"""Ranking every pair, beside exact pruning and beside retrieval.
 
-python benchmarks/retrieval.py [USERS] [ITEMS] [MODELS]
+python benchmarks/retrieval.py [SOURCE, or USERSxITEMS for a generated world] [MODELS]
 """
 
+import re
 import sys
 import time
 
@@ -44,9 +45,13 @@ def compare(name: str, log: Log, count: int) -> None:
         )
 
 
-def main(users: str = "30000", items: str = "30000", models: str = "als,xgboost") -> None:
-    size = {"world.users": int(users), "world.items": int(items), "world.events": 50 * int(users)}
-    log = Log(recloop.load("movies", set=size))
+def main(source: str = "20000x30000", models: str = "als,xgboost") -> None:
+    if size := re.fullmatch(r"(\d+)x(\d+)", source):
+        users, items = map(int, size.groups())
+        world = {"users": users, "items": items, "events": 50 * users}
+        log = Log(recloop.load("movies", set={"world": world}))
+    else:
+        log = Log(recloop.load(source))
     print(log.data)
     with threadpool_limits(1):
         for name in models.split(","):

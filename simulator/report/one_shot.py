@@ -24,8 +24,10 @@ _MOST_COLUMNS = 9
 
 def row_labels(rows: pd.DataFrame, grid: Sequence[str]) -> list[str]:
     """Each row's arm, with its point of the grid."""
+    ends = [key.rpartition(".")[2] for key in grid]
+    names = dict(zip(ends if len(set(ends)) == len(ends) else grid, grid, strict=True))
     return [
-        " ".join([row["arm"], *(f"{key.rpartition('.')[2]}={row[key]}" for key in grid)])
+        " ".join([row["arm"], *(f"{name}={row[key]}" for name, key in names.items())])
         for row in rows.to_dict("records")
     ]
 
@@ -103,7 +105,7 @@ def as_text(evaluation: "Evaluation") -> str:
 
 def _overall(evaluation: "Evaluation", table: pd.DataFrame, target: str) -> pd.DataFrame:
     rows = table[(table["target"] == target) & (table["group"] == "all")]
-    labels = row_labels(rows, evaluation.experiment.grid)
+    labels = row_labels(rows, evaluation.grid)
     return rows.assign(label=labels).set_index(["label", "level", "metric"])
 
 
@@ -128,7 +130,7 @@ def _agreement(evaluation: "Evaluation") -> list[str]:
     misses = [
         f"{label} {metric} {gap:+.3f}"
         for label, metric, gap in zip(
-            row_labels(rows, evaluation.experiment.grid), rows["metric"], gaps, strict=True
+            row_labels(rows, evaluation.grid), rows["metric"], gaps, strict=True
         )
         if not abs(gap) <= _NEAR
     ]

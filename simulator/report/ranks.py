@@ -27,7 +27,7 @@ def evaluation_figures(evaluation: "Evaluation") -> Iterator[tuple[str, Figure]]
 
 def by_rank(evaluation: "Evaluation", target: str) -> Figure:
     rows = evaluation.ranks[evaluation.ranks["target"] == target]
-    rows = rows.assign(label=row_labels(rows, evaluation.experiment.grid))
+    rows = rows.assign(label=row_labels(rows, evaluation.grid))
     labels = list(rows["label"].unique())
     styles, levels = arm_styles(labels), list(rows["level"].unique())
     title = f"{data_label(evaluation.experiment.data)}: cumulative frequency by rank, {target}"

@@ -33,6 +33,10 @@ class Evaluation:
     folder: Path | None = None
 
     @property
+    def grid(self) -> list[str]:
+        return list(self.experiment.scenario["grid"])
+
+    @property
     def targets(self) -> list[str]:
         return list(self.table["target"].unique())
 
