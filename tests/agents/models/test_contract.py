@@ -15,7 +15,7 @@ from recloop.agents.rerankers import RERANKERS
 from recloop.arrays import first_ids
 from recloop.log import Log
 from recloop.luck import Luck
-from samples import quick, random_log, row
+from samples import quick, random_log, row, rows
 
 NAMES = [name for name in MODELS if name != "oracle"]
 RANKERS = [name for name in NAMES if name not in ("random", "personal-average")]
@@ -106,3 +106,17 @@ def test_items_that_nothing_tells_apart_are_not_listed_by_id(name):
     key = next(cell.key for cell in results.experiment.cells if cell.arm == name)
     exposure = results.open_run(key).counts("item", "exposure")["new"]
     assert 0.1 < exposure[:100].sum() / exposure.sum() < 0.9
+
+
+def test_relabelling_the_items_moves_no_gini_by_more_than_seed_noise(movies):
+    """The new ids run in order of popularity, which is the worst case for a lean to low ids."""
+    log = movies.to_frame().drop(columns="time")
+    ranks = {item: rank for rank, item in enumerate(log["item"].value_counts().index)}
+    ginis = [
+        rows(quick(data, NAMES, seeds=4, rounds=1).metrics, metric="gini", basis="exposure")
+        .groupby("arm", observed=True)["value"]
+        .agg(["mean", "var"])
+        for data in (log, log.assign(item=log["item"].map(ranks)))
+    ]
+    noise = np.sqrt((ginis[0]["var"] + ginis[1]["var"]) / 2)
+    assert ((ginis[0]["mean"] - ginis[1]["mean"]).abs() <= 3 * noise + 0.002).all()
