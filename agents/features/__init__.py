@@ -3,4 +3,5 @@
 FEATURE_SETS = {
     "attributes": "attributes:Attributes",
     "history": "history:History",
+    "twitter": "twitter:Twitter",
 }

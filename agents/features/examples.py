@@ -80,6 +80,8 @@ def examples_of_round(
         weights = np.full(len(pairs), 1 / share)
         yield _distinct(rows.fingerprints, rows, weights, weights * labels[order])
         table.observe(taken, passed)
+    if number > 0 and log.followed:
+        table.follow(log.followed[number])
 
 
 def _in_spells(

@@ -26,6 +26,9 @@ class FeatureSet:
     def observe(self, engaged: Events, ignored: Events) -> None:
         """Take in what has happened since the last call."""
 
+    def follow(self, follows: Events) -> None:
+        """Take in a round's new follows, whose items are creators."""
+
     def of_users(self) -> Columns:
         """A value for every user."""
         return {}

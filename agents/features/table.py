@@ -73,6 +73,11 @@ class FeatureTable:
             features.observe(engaged, ignored)
         vars(self).pop("_sides", None)
 
+    def follow(self, follows: Events) -> None:
+        for features in self._sets:
+            features.follow(follows)
+        vars(self).pop("_sides", None)
+
     def rows(self, users: Ids, items: Ids) -> Rows:
         pairs = Side.of([features.of_pairs(users, items) for features in self._sets], len(users), 2)
         return Rows(users, items, (*self._sides, pairs))

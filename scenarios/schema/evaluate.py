@@ -23,10 +23,12 @@ class EvaluateOptions(Options):
     in_sample: bool = Field(
         False, description="Also test lists on the training data, only to match a paper that did"
     )
-    in_sample_min_rating: dict[str, float] = {}
-    """By arm, where its published figures came from other data than the rest."""
-    tune: dict[str, Any] = {}
-    """Options of models, each with the values to try on a validation split."""
+    in_sample_min_rating: dict[str, float] = Field(
+        {}, description="By arm: a further rating filter for its in-sample row"
+    )
+    tune: dict[str, Any] = Field(
+        {}, description="Options of models, each with the values to try on a validation split"
+    )
     tune_by: Literal["precision", "recall", "ndcg", "pr_auc", "rce"] | None = Field(
         None, description="What tuning maximises: precision or pr_auc, unless set"
     )

@@ -67,5 +67,7 @@ def test_a_model_that_no_pool_can_serve_is_scored_exactly(wide, name):
 
 def test_a_run_says_when_it_used_retrieval(wide):
     for size, said in ((0, True), (1e9, False)):
-        results = quick(wide, ["xgboost"], seeds=1, rounds=1, set={"models.xgboost.retrieve_above": size})
+        results = quick(
+            wide, ["xgboost"], seeds=1, rounds=1, set={"models.xgboost.retrieve_above": size}
+        )
         assert (RETRIEVED in " ".join(str(results).split())) == said
