@@ -18,6 +18,9 @@ def first_line(documented: Any) -> str:
 
 
 def as_toml(value: Any) -> str:
+    if isinstance(value, dict):
+        entries = (f"{tomlkit.key(key).as_string()} = {as_toml(value[key])}" for key in value)
+        return "{" + ", ".join(entries) + "}"
     return "unset" if value is None else str(tomlkit.item(value).as_string())
 
 
