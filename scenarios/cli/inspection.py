@@ -5,10 +5,11 @@ from math import nan
 from typing import Any
 
 from rich.console import Group
+from rich.table import Table
 from rich.text import Text
 
 from recloop.metrics.definitions import MARGIN
-from recloop.report.sentences import describe_data, number
+from recloop.report.sentences import describe_data, number, plural
 from recloop.report.terminal import text_table
 
 _HEADERS = ["level", "catalogue", "events", "gini", "entropy", "entropy_bits", "head / mid / tail"]
@@ -20,18 +21,40 @@ def render(facts: Mapping[str, Any]) -> Group:
         rows.append(_row(facts, "creator", "creator_"))
     notes = [
         f"Ratings: {'yes' if facts['ratings'] else 'none'}",
+        *(["Weights: yes"] if facts["weights"] else []),
+        *([f"Types: {_counts(facts['types'])}"] if facts["types"] else []),
+        *([f"Shown and ignored: {facts['ignored']:,} pairs"] if facts["ignored"] else []),
+        *([f"Follows: {facts['listed_follows']:,}"] if facts["listed_follows"] else []),
+        *(["Users and creators are the same people"] if facts["people"] else []),
         f"Times: {facts['seconds'] / 86_400:,.1f} days" if facts["seconds"] else "Times: none",
         f"Repeated pairs: {facts['repeats']:,} events",
         f"Attributes: {', '.join(facts['attributes']) or 'none'}",
-        *(f"Left out: {count:,} rows {reason}" for reason, count in facts["left_out"].items()),
+        *(
+            f"Left out: {plural(count, 'row')} {reason}"
+            for reason, count in facts["left_out"].items()
+        ),
         f"Split-half gap: {facts['split_half_gap']:.3f}"
         + (", so verdicts will rest on the control" if facts["split_half_gap"] > MARGIN else ""),
     ]
     return Group(
         Text(describe_data(facts) + "\n", "bold"),
+        *([] if facts["synthetic"] else [_columns(facts["columns"]), Text()]),
         text_table(_HEADERS, rows),
         Text("\n" + "\n".join(notes)),
     )
+
+
+def _columns(tables: Mapping[str, Mapping[str, str]]) -> Table:
+    rows = [
+        ["" if place else name, column, role]
+        for name, roles in tables.items()
+        for place, (column, role) in enumerate(roles.items())
+    ]
+    return text_table(["table", "column", "read as"], rows, labels=3)
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 
 
 def _row(facts: Mapping[str, Any], level: str, prefix: str) -> list[str]:

@@ -34,6 +34,8 @@ def read_scenario(source: str | Path) -> dict[str, Any]:
             else ""
         )
         raise InputError(f"{path} is not a scenario in TOML: {error}.{hint}") from None
+    if not settings:
+        raise InputError(f"the scenario file {path} is empty. `recloop init` writes one to edit.")
     data = settings.get("data")
     for key in (*TABLES, "vocabulary"):
         if isinstance(data, dict) and isinstance(data.get(key), str):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from recloop.data.dataset import Dataset
 from recloop.data.downloads import DATA_SETS, fetched
+from recloop.data.interactions import Interactions
 from recloop.data.options import DataOptions
 from recloop.data.sources import read_sources
 from recloop.errors import InputError, unknown
@@ -38,36 +39,30 @@ def load(
     return load_data(build_scenario({}, {"kind": kind, "data": data}, set or {}))
 
 
-def load_data(scenario: Scenario) -> Dataset:
+def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset:
+    """With `listed`, the data set also holds the users and items that only those lists name."""
     options, source = scenario.data, scenario.data.source
     synthetic = isinstance(source, str) and source in WORLDS
     if not synthetic and scenario.world != WorldOptions():
         raise InputError("[world] sizes a synthetic world, and the data is not one. Remove it.")
+    read = partial(read_sources, of_people=scenario.kind == "user-to-user", listed=listed)
     if isinstance(source, Dataset):
-        if options.model_copy(update={"source": ""}) != DataOptions().model_copy(
-            update={"source": ""}
-        ):
+        if options.model_copy(update={"source": DataOptions().source}) != DataOptions():
             raise InputError(
                 "the data is already loaded, so give its options to recloop.load instead"
             )
-        return source
-    read = partial(
-        read_sources,
-        options=options,
-        synthetic=synthetic,
-        of_people=scenario.kind == "user-to-user",
-    )
+        if listed is None:
+            return source
+        options = DataOptions(**source.to_options())
+        return read(source.name, source.to_tables(), options, source.synthetic)
     if synthetic:
-        return read(source, resolve_name(WORLDS[source])(scenario.world))
+        return read(source, resolve_name(WORLDS[source])(scenario.world), options, synthetic)
     if isinstance(source, pd.DataFrame):
-        return read("DataFrame", {"source": source})
+        return read("DataFrame", {"source": source}, options)
     path = Path(source).expanduser()
-    if not path.exists():
-        if source in DATA_SETS:
-            with fetched(source, with_directors=options.creators is None) as sources:
-                return read(source, sources)
-        if source == path.stem:
-            raise InputError(
-                f"no such file, and {unknown('data set', source, [*WORLDS, *DATA_SETS])}"
-            )
-    return read(path.resolve().name, {"source": path})
+    if source in DATA_SETS and not path.exists():
+        with fetched(source, with_directors=options.creators is None) as sources:
+            return read(source, sources, options)
+    if source == path.stem and not path.exists():
+        raise InputError(f"no such file, and {unknown('data set', source, [*WORLDS, *DATA_SETS])}")
+    return read(path.resolve().name, {"source": path}, options)

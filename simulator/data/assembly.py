@@ -10,14 +10,17 @@ from recloop.data.attributes import examples
 from recloop.data.dataset import Dataset
 from recloop.data.engagement_types import rank_types
 from recloop.data.filters import apply_filters, sampled
-from recloop.data.ids import Coded, all_of, recode, rows_for, unite
+from recloop.data.ids import Coded, rows_for
 from recloop.data.interactions import Interactions
+from recloop.data.members import choose_members
 from recloop.data.options import DataOptions
 from recloop.data.ordering import put_in_order
 from recloop.data.parts import Parts
 from recloop.data.people import are_people, drop_own, make_people_the_items
 from recloop.errors import InputError
 from recloop.events import Events
+
+_UNMATCHED = "of follows by or of somebody who is not in the log"
 
 
 def assemble(
@@ -36,18 +39,7 @@ def assemble(
     parts.log = apply_filters(name, parts.log, options)
     parts.ignored = parts.ignored and sampled(parts.ignored, options.sample)
 
-    item_ids = _item_ids(parts, options, bare)
-    made_by = (
-        parts.made_by.of(item_ids)
-        if parts.made_by
-        else Coded(np.full(len(item_ids), NONE, np.int32), item_ids[:0])
-    )
-    user_ids = _user_ids(parts, options, made_by if people else None, bare)
-    if bare:
-        item_ids, made_by = user_ids, all_of(user_ids)
-    creator_ids = user_ids if people else unite([made_by])
-    creator_of = recode(made_by, creator_ids)
-
+    user_ids, item_ids, creator_ids, creator_of = choose_members(parts, options, people, bare)
     items, creators = _described(parts, "item", item_ids), _described(parts, "creator", creator_ids)
     users = _described(parts, "user", user_ids)
     if people:
@@ -60,7 +52,7 @@ def assemble(
     if events.types is not None:
         events.types[:], types = rank_types(events.types, types)
     ignored = _side_events(parts.ignored, user_ids, item_ids)
-    follows = _follow_graph(parts, user_ids, creator_ids, people)
+    follows, unmatched = _follow_graph(parts, user_ids, creator_ids, people)
     return Dataset(
         name,
         _in_order(events),
@@ -69,7 +61,7 @@ def assemble(
         creators,
         creator_of,
         synthetic,
-        dict(parts.log.left_out),
+        dict(parts.log.left_out) | ({_UNMATCHED: unmatched} if unmatched else {}),
         types,
         ignored,
         follows,
@@ -101,36 +93,6 @@ def _most_common(owners: Array, codes: Array, n_owners: int) -> Ids:
     return usual
 
 
-def _logs(parts: Parts, options: DataOptions) -> list[Interactions]:
-    """Those whose users and items are kept. What is outside the core stays out."""
-    return [parts.log, parts.ignored] if parts.ignored and options.core == 1 else [parts.log]
-
-
-def _item_ids(parts: Parts, options: DataOptions, bare: bool) -> pd.Index:
-    columns = [log.items for log in _logs(parts, options)]
-    if options.catalogue == "table":
-        owner = "user" if bare else "item"
-        if owner not in parts.attributes:
-            raise InputError(
-                f'data.catalogue = "table" needs a table of {owner}s: set data.{owner}s'
-            )
-        if not bare:
-            columns.append(all_of(parts.attributes["item"].index))
-    return unite(columns)
-
-
-def _user_ids(parts: Parts, options: DataOptions, creators: Coded | None, bare: bool) -> pd.Index:
-    """Given `creators` who share the users' ids, every person."""
-    columns = [log.users for log in _logs(parts, options)]
-    if creators is not None:
-        columns.append(creators)
-        if parts.follows and not bare and options.core == 1 and options.sample == 1:
-            columns += [parts.follows.users, parts.follows.items]
-        if options.catalogue == "table" and "user" in parts.attributes:
-            columns.append(all_of(parts.attributes["user"].index))
-    return unite(columns)
-
-
 def _described(parts: Parts, owner: str, ids: pd.Index) -> pd.DataFrame:
     table = parts.attributes.get(owner)
     return pd.DataFrame(index=ids) if table is None else rows_for(ids, table)
@@ -159,9 +121,10 @@ def _side_events(log: Interactions | None, user_ids: pd.Index, item_ids: pd.Inde
 
 def _follow_graph(
     parts: Parts, user_ids: pd.Index, creator_ids: pd.Index, people: bool
-) -> Events | None:
+) -> tuple[Events | None, int]:
+    """The distinct edges, and the number of rows that name somebody unknown."""
     if parts.follows is None:
-        return None
+        return None, 0
     follows = parts.follows.without(parts.follows.to_oneself(), "") if people else parts.follows
     edges = _side_events(follows, user_ids, creator_ids)
     if edges is None and not parts.follows_in_part:
@@ -170,4 +133,4 @@ def _follow_graph(
             f"Those followed are such as {examples(follows.item_ids)}, "
             f"and the creators are {examples(creator_ids)}"
         )
-    return edges and edges.distinct()
+    return edges and edges.distinct(), len(follows.events) - (len(edges) if edges else 0)

@@ -16,24 +16,30 @@ def find_key(
     table: Table, role: str, log_column: str | None, known: Sequence[pd.Index]
 ) -> tuple[Table, str]:
     """The column that says whom each row is about, and the table with any lost first row."""
-
-    def matches(ids: pd.Index) -> bool:
-        return any((positions(ids, some) != NONE).any() for some in known)
-
     named = [table.named(log_column)] if table.has_header else []
     named += [column for columns in table.candidates(role) for column in columns]
     named += [column for column in table.frame if letters(column) == "id"]
     candidates = [column for column in named if column] or [table.frame.columns[0]]
     for key in candidates:
-        if matches(read_ids(table, key).ids):
-            is_row = table.has_header and table.row_word == "line" and matches(pd.Index([key]))
-            if is_row and not any(map(is_known_header, table.frame)) and not key.isdigit():
+        if _matches(read_ids(table, key).ids, known):
+            if is_first_row(table, key, known):
                 return table.without_header(), str(table.frame.columns.get_loc(key) + 1)
             return table, key
     raise InputError(
         f"{table.name} matches no {role} in the log: its {candidates[0]} column has ids such as "
         f"{examples(read_ids(table, candidates[0]).ids)}, and the log has {examples(known[0])}"
     )
+
+
+def is_first_row(table: Table, column: str, known: Sequence[pd.Index]) -> bool:
+    """Whether what was taken for a file's header is a row, since it holds one of the log's ids."""
+    guessed = table.has_header and table.row_word == "line" and not column.isdigit()
+    recognised = any(map(is_known_header, table.frame))
+    return guessed and not recognised and _matches(pd.Index([column]), known)
+
+
+def _matches(ids: pd.Index, known: Sequence[pd.Index]) -> bool:
+    return any((positions(ids, some) != NONE).any() for some in known)
 
 
 def read_attributes(table: Table, key: str, role: str, rolled_up: bool = False) -> pd.DataFrame:

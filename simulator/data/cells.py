@@ -15,20 +15,27 @@ from pandas.api.types import (
 )
 
 from recloop.arrays import NONE, Array, Floats, Ids
-from recloop.data.ids import Coded, as_arrow, encode, look_up
-from recloop.data.notation import date_formats, numbers_to_seconds, to_numbers, to_seconds
+from recloop.data.ids import Coded, encode, look_up
+from recloop.data.notation import (
+    are_ambiguous,
+    date_formats,
+    numbers_to_seconds,
+    plain_text,
+    to_numbers,
+    to_seconds,
+)
 from recloop.data.table import Table
 from recloop.errors import InputError
 
 
 def read_ids(table: Table, column: str) -> Coded:
-    """Text exactly as written, less the spaces around it. A blank cell is missing."""
+    """Text as written, less the spaces around it. A blank cell is missing."""
     codes, values = _distinct(table, column)
     if is_float_dtype(values):
         exact = 2 ** (np.finfo(getattr(values.dtype, "numpy_dtype", values.dtype)).nmant + 1)
         _check(table, column, codes, abs(values) < exact, "has lost digits: store ids as text")
     elif not is_numeric_dtype(values):
-        rounded = values.astype("str").str.fullmatch(r"\s*\d[.,]\d+E\+\d\d\s*")
+        rounded = values.astype("str").str.fullmatch(r"\s*\d[.,]\d+[Ee]\+\d\d\s*")
         _check(table, column, codes, ~rounded, "was rounded by a spreadsheet: store ids as text")
     return _coded(codes, values)
 
@@ -48,11 +55,8 @@ def read_numbers(table: Table, column: str) -> Floats | None:
         return None
     numbers = to_numbers(values)
     _check(table, column, codes, np.isfinite(numbers), "is not a number", blank_ok=False)
-    text = values.astype("str").str.strip()
-    commas, thousands = text.str.contains(","), text.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}")
-    if (commas == thousands).all() and not text.str.contains(".", regex=False).any():
-        problem = "could hold a decimal or a thousands comma. Save numbers with no separators"
-        _check(table, column, codes, ~thousands, problem)
+    problem = "could hold decimals or thousands. Save numbers with no thousands separator"
+    _check(table, column, codes, ~are_ambiguous(values), problem)
     return numbers[codes]
 
 
@@ -69,7 +73,7 @@ def read_seconds(table: Table, column: str, time_format: str | None) -> Floats |
     if cells.isna().all():
         return None
     if is_numeric_dtype(cells) and time_format is None:
-        seconds = numbers_to_seconds(_finite(table, column, problem))
+        seconds = numbers_to_seconds(_finite(table, column, problem), column)
     elif is_datetime64_any_dtype(cells):
         seconds = to_seconds(pd.DatetimeIndex(cells))
         _check(table, column, None, np.isfinite(seconds), problem)
@@ -78,7 +82,7 @@ def read_seconds(table: Table, column: str, time_format: str | None) -> Floats |
         if _is_blank(values):
             return None
         if time_format is None and np.isfinite(to_numbers(values[:100])).mean() > 0.5:
-            seconds = numbers_to_seconds(to_numbers(values))
+            seconds = numbers_to_seconds(to_numbers(values), column)
         else:
             text = values.astype("str").str.strip()
             seconds = _from_dates(table, column, codes, text, time_format)
@@ -110,7 +114,7 @@ def _coded(codes: Ids, values: pd.Index) -> Coded:
     if is_integer_dtype(values):
         text = pa.array(values).cast(pa.large_string())
     else:
-        text = pc.utf8_trim_whitespace(as_arrow(values))
+        text = plain_text(values)
     written = np.array(pc.not_equal(text, "").fill_null(False), bool)
     merged = np.full(len(text), NONE, np.int32)
     merged[written], ids = encode(text.filter(written))

@@ -6,25 +6,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from recloop.arrays import NONE, Array, Ids
 from recloop.data.challenge_rows import Rows, read_rows
 from recloop.data.engagement_types import OF_POSTS
 from recloop.data.ids import Coded, as_arrow, encode
 from recloop.data.interactions import Interactions
+from recloop.data.memory import release_memory
 from recloop.data.options import DataOptions
 from recloop.data.parts import Authorship, Parts
 from recloop.errors import InputError
 from recloop.events import Events
-
-LANGUAGES = {
-    "D3164C7FBCF2565DDF915B1B3AEFB1DC": "en",
-    "22C448FF81263D4BAF2A176145EE9EAD": "ja",
-    "06D61DCBBE938971E1EA0C38BD9B5446": "es",
-    "ECED8A16BE2A5E8871FD55F4842F16B1": "pt",
-}
-"""As participants identified the hashes of 2020. Any other hash stays as it is."""
 
 
 def read_challenge(paths: Sequence[Path], options: DataOptions) -> Parts:
@@ -66,7 +58,7 @@ def _people(rows: Rows) -> tuple[list[Ids], pd.Index]:
     codes, count = (readers.codes, authors.codes), len(readers.ids)
     both = pa.concat_arrays([as_arrow(readers.ids), as_arrow(authors.ids)])
     del readers, authors
-    pa.default_memory_pool().release_unused()
+    release_memory()
     everyone = encode(both)
     return [everyone.codes[codes[0]], everyone.codes[count:][codes[1]]], everyone.ids
 
@@ -85,25 +77,9 @@ def _describe_people(rows: Rows, roles: dict[str, Ids], ids: pd.Index) -> pd.Dat
 
 
 def _describe_tweets(rows: Rows, a_row: Array, ids: pd.Index) -> pd.DataFrame:
-    columns = {}
-    for name in ("language", "type", "media", "hashtags", "domains", "question", "text"):
-        if name in rows.chunks:
-            values = rows.take(name).take(a_row)
-            if name == "language":
-                labels = [LANGUAGES.get(code, code) for code in values.dictionary.to_pylist()]
-                values = pa.array(labels, pa.large_string()).take(values.indices)
-            elif name in ("media", "hashtags", "domains"):
-                values = _as_set(values.cast(pa.large_string()))
-            columns[name] = _as_text(values)
+    names = ("language", "type", "media", "hashtags", "domains", "question", "text")
+    columns = {name: _as_text(rows.take(name).take(a_row)) for name in names if name in rows.chunks}
     return pd.DataFrame(columns, ids, copy=False)
-
-
-def _as_set(lists: pa.Array) -> pa.Array:
-    """From elements with tabs between them to "a|b", with no repeats."""
-    several = pc.match_substring(lists, "\t").fill_null(False)
-    codes, distinct = pd.factorize(lists.filter(several).to_pandas())
-    joined = ["|".join(dict.fromkeys(filter(None, cell.split("\t")))) or None for cell in distinct]
-    return pc.replace_with_mask(lists, several, pa.array(joined, lists.type).take(codes))
 
 
 def _as_text(values: pa.Array) -> pd.api.extensions.ExtensionArray:

@@ -15,6 +15,7 @@ from recloop.arrays import Array
 from recloop.data.engagement_types import OF_POSTS
 from recloop.data.files import opening_bytes, read_text, reading
 from recloop.data.filters import OUTSIDE_THE_SAMPLE, in_sample
+from recloop.data.memory import release_memory
 from recloop.errors import InputError
 
 _FEW = pa.dictionary(pa.int32(), pa.string())
@@ -26,13 +27,21 @@ _PERSON = {
     " since": None,
 }
 _FIELDS = {
-    **{"tokens": pa.string(), "hashtags": pa.string(), "tweet": pa.string(), "media": _FEW},
+    **{"tokens": pa.string(), "hashtags": pa.string(), "tweet": pa.string(), "media": pa.string()},
     **{"links": None, "domains": pa.string(), "type": _FEW, "language": _FEW, "time": pa.float64()},
     **{role + part: kind for role in ("author", "reader") for part, kind in _PERSON.items()},
     "follows": pa.bool_(),
     **dict.fromkeys(("reply", "retweet", "quote", "like"), pa.float64()),
 }
 """In the order of a line, with the type that each is read as, if it is."""
+
+LANGUAGES = {
+    "D3164C7FBCF2565DDF915B1B3AEFB1DC": "en",
+    "22C448FF81263D4BAF2A176145EE9EAD": "ja",
+    "06D61DCBBE938971E1EA0C38BD9B5446": "es",
+    "ECED8A16BE2A5E8871FD55F4842F16B1": "pt",
+}
+"""As participants identified the hashes of 2020. Any other hash stays as it is."""
 
 QUESTION_MARKS = (136, 224, 667, 756, 10083, 110871, 110901, 111145, 111169, 119526)
 """In bert-base-multilingual-cased: Latin, inverted, Armenian, Arabic, full-width; and with ##."""
@@ -55,7 +64,7 @@ class Rows:
             chunks = [chunk.cast(pa.large_string()) for chunk in chunks]
         column = pa.concat_arrays(chunks)
         del chunks
-        pa.default_memory_pool().release_unused()
+        release_memory()
         return column
 
     def numbers(self, name: str) -> Array:
@@ -88,7 +97,8 @@ def read_rows(paths: Sequence[Path], sample: float, vocabulary: str | None) -> R
 def _separators(path: Path) -> int:
     """The number in the first line."""
     opening = opening_bytes(path, 2**16)
-    return 0 if b"\0" in opening else opening.lstrip(b"\r\n").partition(b"\n")[0].count(b"\x01")
+    first = next(filter(None, opening.splitlines()), b"")
+    return first.count(b"\x01") if b"\0" not in opening else 0
 
 
 def _batches(path: Path) -> Iterator[pa.RecordBatch]:
@@ -125,11 +135,25 @@ def _condensed(batch: pa.RecordBatch, words: pa.Array | None) -> dict[str, pa.Ar
     tokens = columns.pop("tokens").fill_null("")
     columns["question"] = pc.match_substring_regex(tokens, _ASKS)
     columns["follows"] = columns["follows"].fill_null(False)
+    hashes = columns["language"]
+    languages = [LANGUAGES.get(code, code) for code in hashes.dictionary.to_pylist()]
+    columns["language"] = pa.array(languages, pa.string()).take(hashes.indices).dictionary_encode()
+    for name in ("media", "hashtags", "domains"):
+        columns[name] = _as_set(columns[name])
+    columns["media"] = columns["media"].dictionary_encode()
     flags = [np.array(columns.pop(name).is_valid()) << bit for bit, name in enumerate(OF_POSTS)]
     columns["types"] = pa.array(sum(flags), pa.uint16())
     if words is not None:
         columns["text"] = _spell(tokens, words)
     return columns
+
+
+def _as_set(lists: pa.Array) -> pa.Array:
+    """From elements with tabs between them to "a|b", with no repeats."""
+    several = pc.match_substring(lists, "\t").fill_null(False)
+    cells = [filter(None, cell.split("\t")) for cell in lists.filter(several).to_pylist()]
+    joined = ["|".join(dict.fromkeys(elements)) or None for elements in cells]
+    return pc.replace_with_mask(lists, several, pa.array(joined, lists.type))
 
 
 def _read_vocabulary(path: Path) -> pa.Array:

@@ -105,7 +105,7 @@ def _look(cells: pd.Series) -> str | None:
             return "time"
         if not np.isfinite(numbers).any():
             return "type" if len(values) <= MOST_TYPES else None
-        largest = np.nanmax(numbers)
+        largest = float(np.nanmax(numbers))
     return (
         "time" if largest > _SMALLEST_TIME else "amount" if largest > _LARGEST_RATING else "rating"
     )

@@ -87,7 +87,8 @@ class Dataset:
             if events.weights is None or self.confidence == "none":
                 return np.ones(len(events), np.float32)
             relative = events.weights / self._typical_weight
-            return (1 + (np.log2(1 + relative) if self.confidence == "log" else relative)) / 2
+            scaled = np.log2(1 + relative) if self.confidence == "log" else relative
+            return ((1 + scaled) / 2).astype(np.float32, copy=False)
         if events.ratings is None:
             return np.ones(len(events), np.float32)
         return events.ratings + self._rating_shift if self._rating_shift else events.ratings

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from recloop.data.layout import Layout
+from recloop.data.memory import release_memory
 from recloop.data.table import Table, distinct_headers
 from recloop.errors import InputError
 
@@ -39,7 +40,7 @@ def read_delimited(stream: TextIO, name: str, layout: Layout) -> Table:
     if all(column.isna().all() for column in columns.values()):
         raise InputError(f"{name} has a header but no rows")
     frame = pd.DataFrame(columns, copy=False).set_axis(pd.RangeIndex(first, line))
-    pa.default_memory_pool().release_unused()
+    release_memory()
     return Table(name, frame, has_header=any(layout.headers))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from recloop.arrays import NONE
 from recloop.data.dataset import Dataset
+from recloop.data.engagement_types import count_types
 from recloop.metrics.sparsity import split_half_gap
 from recloop.metrics.tally import Tally
 from recloop.popularity import PopularityOptions
@@ -13,6 +14,7 @@ from recloop.popularity import PopularityOptions
 
 def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
     """Sizes and raw bias, as plain values."""
+    types = data.events.types
     found: dict[str, Any] = {
         "name": data.name,
         "synthetic": data.synthetic,
@@ -21,6 +23,11 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
         "interactions": len(data.events),
         "repeats": len(data.events) - data.matrix().nnz,
         "ratings": data.events.ratings is not None,
+        "weights": data.events.weights is not None,
+        "types": {} if types is None else count_types(types, data.engagement_types),
+        "ignored": 0 if data.ignored is None else len(data.ignored),
+        "listed_follows": 0 if data.follows is None else len(data.follows),
+        "people": data.people,
         "seconds": data.span,
         **_bias(data.item_counts, popularity, ""),
         "split_half_gap": split_half_gap(data),
@@ -28,10 +35,12 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
     known = data.creator_of != NONE
     if known.any():
         counts = np.bincount(data.creator_of[known], data.item_counts[known])
+        counts = counts[np.bincount(data.creator_of[known]) > 0]  # not people who only read
         found |= {"creators": len(counts), "creator_interactions": int(counts.sum())}
         found |= _bias(counts, popularity, "creator_")
     return found | {
         "attributes": data.attribute_keys(),
+        "columns": {name: dict(roles) for name, roles in data.columns.items()},
         "left_out": dict(data.left_out),
         "checksum": data.checksum,
     }

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from recloop.data.delimited import read_delimited
 from recloop.data.layout import Layout, find_layout
+from recloop.data.memory import release_memory
 from recloop.data.table import Table, distinct_headers
 from recloop.errors import InputError
 
@@ -28,7 +29,7 @@ def read_table(source: str | Path | pd.DataFrame, label: str = "the DataFrame") 
     with reading(path):
         if path.suffix.lower() in (".parquet", ".pq"):
             frame = pd.read_parquet(path, dtype_backend="pyarrow")
-            pa.default_memory_pool().release_unused()
+            release_memory()
             return _wrap(frame, path.name)
         return read_fields(path, find_layout(opening_lines(path)))
 
@@ -42,6 +43,10 @@ def opening_lines(path: Path) -> list[str]:
         raise InputError(f"{path.name} is empty")
     if lines[first].lstrip().startswith(('{"', "[{", "<?xml")):
         raise InputError(f"{path.name} is not a table. Save it as CSV or Parquet.")
+    if any(line.count("\x01") > 9 for line in lines[: first + _OPENING_LINES]):
+        raise InputError(
+            f"{path.name} looks like a RecSys Challenge file, but its first line is not 24 fields"
+        )
     return lines[: first + _OPENING_LINES]
 
 

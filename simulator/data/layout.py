@@ -45,8 +45,12 @@ class Layout:
 
     def cells(self, line: str) -> list[str]:
         """The values in a line of `tidy` text."""
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        row = next(csv.reader([line], delimiter=self.delimiter, quoting=quoting), [])
+        quoted = self.quoted and '"' in line
+        row = (
+            next(csv.reader([line], delimiter=self.delimiter))
+            if quoted
+            else line.split(self.delimiter)
+        )
         return [cell.strip() for cell in row]
 
     def rows(self, lines: list[str]) -> list[list[str]]:

@@ -1,26 +1,50 @@
-"""The ways in which numbers and dates are written."""
+"""The ways in which text, numbers and dates are written."""
 
 import re
 import warnings
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
-from recloop.arrays import Floats
+from recloop.arrays import Floats, Mask
 from recloop.data.ids import as_arrow
 
 _LAST_SECOND = 1e11  # the year 5138: a larger number counts milliseconds, or finer
+_SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_051
+_GAP = "[ '\u2019\u00a0\u202f]"  # between thousands
+
+
+def plain_text(values: pd.Index) -> pa.Array:
+    """Less what nobody can see: outer spaces, two ways to store an accent, and an id's `.0`."""
+    text = pc.utf8_trim_whitespace(as_arrow(values))
+    foreign = pc.invert(pc.string_is_ascii(text)).fill_null(False)
+    composed = [
+        normalize("NFC", cell).replace("\xa0", " ") for cell in text.filter(foreign).to_pylist()
+    ]
+    if composed:
+        text = pc.replace_with_mask(text, foreign, pa.array(composed, text.type))
+    if pc.all(pc.match_substring_regex(text, r"^(-?\d+\.0|)$")).as_py():
+        return pc.utf8_slice_codeunits(text, 0, -2)
+    return text
 
 
 def to_numbers(values: pd.Index) -> Floats:
+    """NaN for what is no number.
+
+    >>> to_numbers(pd.Index(["1.234,5", "2 000", "0,5"])).tolist()
+    [1234.5, 2000.0, 0.5]
+    """
     text = values.astype("str")
     try:
         return np.array(as_arrow(text).cast(pa.float64()), np.float64)
     except ValueError:
         text = text.str.strip().str.replace("\N{MINUS SIGN}", "-")
-    text = text.str.replace("(\\d)[ '\u2019\u00a0\u202f](\\d{3})", r"\1\2", regex=True)
+    spaced = text.str.fullmatch(rf"-?\d{{1,3}}({_GAP}\d{{3}})+([.,]\d+)?")
+    text = text.where(~spaced, text.str.replace(_GAP, "", regex=True))
     # Whichever mark the column uses for decimals, the other one groups thousands.
     if text.str.contains(r"\d,(?:\d{1,2}|\d{4,})$|\.\d{3}[.,]|^-?0,").any():
         text = text.str.replace(r"\.(\d{3})\b", r"\1", regex=True)
@@ -29,7 +53,19 @@ def to_numbers(values: pd.Index) -> Floats:
     return np.array(pd.to_numeric(text.str.replace(",", "."), errors="coerce"), np.float64)
 
 
-def numbers_to_seconds(numbers: Floats) -> Floats:
+def are_ambiguous(values: pd.Index) -> Mask:
+    """Numbers such as 2,601, or 2.601 beside 810, where no other shows what the mark means."""
+    text = values.astype("str").str.strip()
+    small = text.str.fullmatch(r"-?\d{1,3}")
+    for mark in (",", ".") if small.any() else (",",):
+        grouped = text.str.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}")
+        if grouped.any() and (grouped | small).all():
+            return grouped
+    return np.zeros(len(text), bool)
+
+
+def numbers_to_seconds(numbers: Floats, header: str) -> Floats:
+    """From Unix time in any unit, 20240131, or a spreadsheet's count of days. May overwrite."""
     finite = np.isfinite(numbers)
     low = np.min(numbers, where=finite, initial=np.inf)
     high = np.max(numbers, where=finite, initial=0)
@@ -38,6 +74,9 @@ def numbers_to_seconds(numbers: Floats) -> Floats:
             dates = pd.to_datetime(numbers.astype(np.int64), format=pattern, errors="coerce")
             if dates.notna().all():
                 return to_seconds(dates)
+    in_days = _SPREADSHEET_1970 < low <= high < _SPREADSHEET_2100
+    if in_days and ("date" in header.lower() or (numbers % 1).any()):
+        return np.round((numbers - _SPREADSHEET_1970) * 86_400)
     unit = 1.0
     while high > _LAST_SECOND * unit:
         unit *= 1000

@@ -47,6 +47,9 @@ class Parts:
     things: bool = False
     """Whether the items are known not to be people."""
     follows_in_part: bool = False
+    listed: Interactions | None = None
+    """Lists from elsewhere, whose users and items need places too."""
+    lists_people: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)
     """The log's column for each role."""
     columns: dict[str, dict[str, str]] = field(default_factory=dict)

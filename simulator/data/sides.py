@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from recloop.data.attributes import find_key, read_attributes
+from recloop.data.attributes import find_key, is_first_row, read_attributes
 from recloop.data.cells import read_ids, read_labels
 from recloop.data.columns import find_columns
 from recloop.data.ids import all_of, rows_for, unite
 from recloop.data.interactions import Interactions, read_interactions
 from recloop.data.options import Columns, DataOptions
 from recloop.data.parts import Authorship, Parts
-from recloop.data.table import Table, is_known_header
+from recloop.data.table import Table
 from recloop.errors import InputError
 
 _ATTRIBUTE = "attribute"
@@ -41,22 +41,22 @@ def add_side_tables(
         _add_attributes(parts, "user", read_attributes(table, key, "user"))
 
 
-def _read_pairs(parts: Parts, table: Table, options: DataOptions, target: str) -> Interactions:
+def find_pair_columns(
+    table: Table, of_log: Columns, of_people: bool, with_time: bool = True
+) -> dict[str, str]:
     """Who, what and when. The log's own column names are recognised here too."""
-    unused = dict.fromkeys(("rating", "weight", "type", "engaged"), "")
-    named = {"user": options.columns.user, "time": options.columns.time}
-    named["item"] = options.columns.item if target == "item" else options.columns.creator
-    named = {role: table.named(name) for role, name in named.items() if table.has_header}
-    if options.columns.time == "":
-        named["time"] = ""
-    if (
-        table.has_header
-        and table.row_word == "line"
-        and table.frame.columns[0] in parts.log.user_ids
-    ):
-        table = table if any(map(is_known_header, table.frame)) else table.without_header()
-    chosen = Columns(**unused, **named, creator="")
-    columns = find_columns(table, chosen, of_people=target != "item")
+    target = of_log.creator if of_people else of_log.item
+    named = {"user": of_log.user, "item": target, "time": of_log.time}
+    chosen = {role: table.named(name) for role, name in named.items() if table.has_header}
+    unused = ["rating", "weight", "type", "engaged", "creator"]
+    unused += [] if with_time and of_log.time != "" else ["time"]
+    return find_columns(table, Columns(**chosen | dict.fromkeys(unused, "")), of_people)
+
+
+def _read_pairs(parts: Parts, table: Table, options: DataOptions, target: str) -> Interactions:
+    if is_first_row(table, table.frame.columns[0], [parts.log.user_ids]):
+        table = table.without_header()
+    columns = find_pair_columns(table, options.columns, of_people=target != "item")
     parts.note(table, {target if role == "item" else role: name for role, name in columns.items()})
     return read_interactions(table, columns, options.time_format)[0]
 
@@ -91,7 +91,8 @@ def _add_creators(parts: Parts, table: Table, options: DataOptions) -> None:
         raise table.lacks("creator column", 'Give it the header "creator".')
     column = column if column in others else others[0]
     parts.note(table, {"item": key, "creator": str(column)}, _ATTRIBUTE)
-    read_ids(table, str(column))  # refuses ids that have lost digits
+    if read_ids(table, str(column)).ids.empty:
+        raise InputError(f"{table.name} names no creator: its {column} column is blank")
     items = read_attributes(table, key, "item")
     parts.made_by = Authorship(items.index, read_labels(Table(table.name, items), str(column)))
     if len(others) > 1:

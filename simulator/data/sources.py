@@ -11,6 +11,8 @@ from recloop.data.challenge_rows import is_challenge
 from recloop.data.dataset import Dataset
 from recloop.data.files import read_table
 from recloop.data.folders import data_files, find_tables
+from recloop.data.interactions import Interactions
+from recloop.data.memory import release_memory
 from recloop.data.movielens import read_movielens
 from recloop.data.options import TABLES, Columns, DataOptions
 from recloop.data.parts import read_log
@@ -23,11 +25,19 @@ Sources = Mapping[str, Path | pd.DataFrame]
 
 
 def read_sources(
-    name: str, sources: Sources, options: DataOptions, synthetic: bool, of_people: bool
+    name: str,
+    sources: Sources,
+    options: DataOptions,
+    synthetic: bool = False,
+    of_people: bool = False,
+    listed: Interactions | None = None,
 ) -> Dataset:
-    """The data set in `sources`, with any side tables that `options` names in place of theirs."""
+    """The data set in `sources`, with any side tables that `options` names in place of theirs.
+
+    The users and items in `listed` are added to it, with no events.
+    """
     named = {role: side for role in TABLES[1:] if (side := getattr(options, role)) is not None}
-    of_people = of_people or bool(options.people)
+    lists_people, of_people = of_people, of_people or bool(options.people)
     source = sources["source"]
     shards = _challenge_files(source) if isinstance(source, Path) else []
     if isinstance(source, Path) and not shards and source.is_dir() and source.suffix != ".parquet":
@@ -45,7 +55,11 @@ def read_sources(
         label = name if synthetic else "the DataFrame"
         parts = read_log(_read(sources["source"], label), options, of_people)
     add_side_tables(parts, sides, options, of_people)
-    return assemble(name, parts, options, synthetic, of_people)
+    parts.listed, parts.lists_people = listed, lists_people
+    data = assemble(name, parts, options, synthetic, of_people)
+    del parts, sides
+    release_memory()
+    return data
 
 
 def _challenge_files(source: Path) -> list[Path]:

@@ -1,0 +1,51 @@
+"""A log, and lists that some other system made from it, in one set of ids."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from recloop.data.attributes import examples
+from recloop.data.dataset import Dataset
+from recloop.data.recommendations import Recommendations
+from recloop.errors import InputError
+from recloop.events import Events
+from recloop.metrics.views import with_taste_groups
+from recloop.people import follow_log
+from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.schema.scenario import Scenario
+from recloop.scenarios.studies.load import DataSource, load_data
+
+ListsSource: TypeAlias = str | Path | pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Listed:
+    scenario: Scenario
+    data: Dataset
+    """Its items are what is recommended. It has the users and items that only the lists name."""
+    table: Recommendations
+    slots: Events
+
+    @classmethod
+    def read(cls, data: DataSource, lists: ListsSource, *changes: Mapping[str, Any]) -> "Listed":
+        scenario = build_scenario({}, {"data.source": data}, *changes)
+        of_people = scenario.kind == "user-to-user"
+        table = Recommendations.read(lists, scenario.data.columns, of_people)
+        log = load_data(scenario, table.slots)
+        if "user.taste" in scenario.groups:
+            log = with_taste_groups(log, scenario.popularity)
+        log = follow_log(log) if of_people else log
+        slots = table.slots.placed(log.users.index, log.items.index)
+        for noun, listed, counts, ids in (
+            ("user", slots.users, log.user_counts, log.users.index),
+            ("creator" if of_people else "item", slots.items, log.item_counts, log.items.index),
+        ):
+            if not counts[listed].any():
+                raise InputError(
+                    f"the lists match no {noun} in the log: they have ids such as "
+                    f"{examples(ids[pd.unique(listed)])}, and the log has {examples(ids[counts > 0])}"
+                )
+        return cls(scenario, log, table, slots)
