@@ -38,6 +38,12 @@ class Candidates:
     items: Ids
     scores: Singles
 
+    @classmethod
+    def none(cls, users: Ids, count: int) -> "Candidates":
+        """Rows of padding, to be filled."""
+        shape = len(users), count
+        return cls(users, np.full(shape, NONE, np.int32), np.zeros(shape, np.float32))
+
     def scaled_scores(self) -> Floats:
         """Each user's scores stretched to 0..1. Equal scores, and padding, become 0."""
         return _scale(self.items, self.scores)

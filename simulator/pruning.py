@@ -41,7 +41,7 @@ def exact_candidates(
     if len(sizes) == 1:
         return top_candidates(model.score, users, eligibility, count, luck), len(users) * len(live)
     order = live[np.argsort(-model.promise(live), kind="stable")]
-    best, rows, scored = no_candidates(users, count), np.arange(len(users)), 0
+    best, rows, scored = Candidates.none(users, count), np.arange(len(users)), 0
     for size in sizes:
         rank_among(model, best, rows, replace(eligibility, live=np.sort(order[:size])), luck)
         scored += len(rows) * size
@@ -49,11 +49,6 @@ def exact_candidates(
             beatable = best.scores[rows, -1] <= model.ceiling(users[rows], order[size:])
             rows = rows[beatable | (best.items[rows, -1] == NONE)]
     return best, scored
-
-
-def no_candidates(users: Ids, count: int) -> Candidates:
-    shape = len(users), count
-    return Candidates(users, np.full(shape, NONE, np.int32), np.zeros(shape, np.float32))
 
 
 def rank_among(model: Any, best: Candidates, rows: Array, among: Eligibility, luck: Luck) -> None:

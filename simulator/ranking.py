@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import sparse
 
 from recloop.arrays import NONE, Array, Counts, Ids, Singles
 from recloop.compiled import compiled
@@ -26,8 +27,7 @@ def top_candidates(
     whose `thread_safe` is true, several blocks of users may be scored at once.
     """
     live = eligibility.live
-    items = np.full((len(users), count), NONE, np.int32)
-    best = np.zeros((len(users), count), np.float32)
+    best = Candidates.none(users, count)
     step = max(_FEWEST_ROWS, _BLOCK_CELLS // max(len(live), 1))
 
     def rank(rows: slice) -> None:
@@ -36,12 +36,34 @@ def top_candidates(
         if scores.shape != expected:
             raise InputError(f"scores have the shape {scores.shape}, not users x items, {expected}")
         eligibility.strike_out(users[rows], scores)
-        if not _select(scores, users[rows], live, luck.key, items[rows], best[rows]):
+        if not _select(scores, users[rows], live, luck.key, best.items[rows], best.scores[rows]):
             raise InputError("scores hold NaN or infinity")
 
     together = getattr(getattr(score, "__self__", None), "thread_safe", False)
     in_pieces(rank, len(users) if len(live) else 0, step, together)
-    return Candidates(users, items, best)
+    return best
+
+
+def top_of_shortlists(
+    shortlists: sparse.csr_matrix, users: Ids, eligibility: Eligibility, count: int, luck: Luck
+) -> Candidates:
+    """As `top_candidates`, among only the items that have a score in each user's row."""
+    best = Candidates.none(users, count)
+    allowed = eligibility.allows(np.repeat(users, np.diff(shortlists.indptr)), shortlists.indices)
+    scores = np.where(allowed, shortlists.data, -np.inf).astype(np.float32)
+    _select_rows(
+        shortlists.indptr, shortlists.indices, scores, users, luck.key, best.items, best.scores
+    )
+    return best
+
+
+@compiled
+def _select_rows(
+    starts: Ids, listed: Ids, scores: Singles, users: Ids, key: np.uint64, items: Ids, best: Singles
+) -> None:
+    for row in range(len(users)):
+        own, one = slice(starts[row], starts[row + 1]), slice(row, row + 1)
+        _select(scores[own].reshape(1, -1), users[one], listed[own], key, items[one], best[one])
 
 
 @compiled

@@ -14,7 +14,8 @@ from recloop.arrays import NONE, Array, Ids
 from recloop.eligibility import Eligibility
 from recloop.lists import Candidates
 from recloop.luck import Luck
-from recloop.pruning import exact_candidates, no_candidates, rank_among
+from recloop.pruning import exact_candidates, rank_among
+from recloop.shortlists import LARGE_CATALOGUE, Shortlisting, from_shortlists
 
 RETRIEVED = "were ranked from a retrieved pool of items, not from the whole catalogue"
 
@@ -37,10 +38,12 @@ def best_candidates(
     They are exact unless that would take more than `most_pairs` scores, and pools that are much
     cheaper hold nearly all the exact candidates of a sample.
     """
+    if isinstance(model, Shortlisting) and len(eligibility.live) > LARGE_CATALOGUE:
+        return from_shortlists(model, users, eligibility, count, luck), 0
     if len(users) * len(eligibility.live) > most_pairs and len(users) >= 4 * _SAMPLE:
         pools = _pools(model, users, eligibility, count, luck, most_pairs)
         if pools:
-            best = no_candidates(users, count)
+            best = Candidates.none(users, count)
             for rows, items in pools:
                 rank_among(model, best, rows, replace(eligibility, live=items), luck)
             used_up = np.flatnonzero(best.items[:, -1] == NONE)

@@ -3,5 +3,6 @@
 FEATURE_SETS = {
     "attributes": "attributes:Attributes",
     "history": "history:History",
+    "paper": "twitter:papers_features",
     "twitter": "twitter:Twitter",
 }

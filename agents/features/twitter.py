@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from recloop.agents.features.attributes import Attributes
 from recloop.agents.features.feature_set import Columns, FeatureSet
 from recloop.arrays import NONE, Array, Floats, Ids, Mask
 from recloop.compiled import compiled
@@ -134,6 +135,11 @@ class Twitter(FeatureSet):
             for name, found in places.items()
             for place in range(4)
         }
+
+
+def papers_features(data: Dataset) -> FeatureSet:
+    """The paper's set for this kind of data: Twitter's for posts, and otherwise MovieLens's."""
+    return Twitter(data) if data.people and not data.bare else Attributes(data)
 
 
 def _stated(table: pd.DataFrame, column: str, seen: Array) -> Floats:

@@ -14,7 +14,7 @@ from recloop.log import Log
 
 
 class FeatureOptions(PresetOptions):
-    PAPER = {"features": ["attributes"]}
+    PAPER = {"features": ["paper"]}
 
     features: list[str] = Field(
         ["history"], min_length=1, description=f"Sets of features: {', '.join(FEATURE_SETS)}"

@@ -19,7 +19,7 @@ class Estimator(FeatureModel):
     """Any scikit-learn classifier on features, refitted from scratch each time."""
 
     class Options(FeatureOptions):
-        estimator: str = Field(
+        estimator: Any = Field(
             "sklearn.linear_model:LogisticRegression", description="The classifier, as module:Class"
         )
         parameters: dict[str, Any] = Field({}, description="What the classifier is built with")
@@ -56,7 +56,7 @@ class Estimator(FeatureModel):
 
         name = self.options.estimator
         try:
-            builder = resolve_name(name)
+            builder = getattr(name, "builder", None) or resolve_name(name)
             if not (isinstance(builder, type) and issubclass(builder, BaseEstimator)):
                 raise TypeError("it is not a scikit-learn class")
             estimator = builder(**self.options.parameters)

@@ -1,10 +1,13 @@
 """Suggestions from the graph alone (Su, Sharma and Goel 2016)."""
 
+from functools import reduce
+from operator import matmul
+
 import numpy as np
 from scipy import sparse
 
 from recloop.agents.component import Component, ModelOptions
-from recloop.arrays import Array, Ids
+from recloop.arrays import Array, Ids, first_ids
 from recloop.events import Events
 from recloop.log import Log
 from recloop.people import lists_people
@@ -22,6 +25,7 @@ class FriendsOfFriends(Component):
     """
 
     Options = ModelOptions
+    thread_safe = True
 
     def fit(self, log: Log) -> None:
         data, history = log.data, log.matrix().sign()
@@ -52,6 +56,15 @@ class FriendsOfFriends(Component):
         scores = reached.toarray() if sparse.issparse(reached) else reached
         scores = scores if len(items) == scores.shape[1] else scores[:, items]
         return np.where(scores > 0, scores, self._unreached[items])
+
+    def shortlist(self, users: Ids, live: Ids, size: int, n_items: int) -> sparse.csr_matrix:
+        reached = reduce(matmul, self._steps[1:], self._steps[0][users])
+        popular = live[np.argpartition(-self._unreached[live], min(size, len(live) - 1))[:size]]
+        fallback = Events(
+            np.repeat(first_ids(len(users)), len(popular)), np.tile(popular, len(users))
+        )
+        last = fallback.matrix(reached.shape, self._unreached[fallback.items])
+        return reached + (last - last.multiply(reached.sign()))
 
 
 def _shares(links: sparse.csr_matrix) -> sparse.csr_matrix:

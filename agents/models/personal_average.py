@@ -1,10 +1,12 @@
 """The baseline that knows the user and nothing of the item."""
 
 import numpy as np
+from scipy import sparse
 
 from recloop.agents.component import Component, ModelOptions
 from recloop.arrays import Array, Ids, Singles
 from recloop.log import Log
+from recloop.shortlists import drawn_at_random
 
 
 class PersonalAverage(Component):
@@ -14,6 +16,7 @@ class PersonalAverage(Component):
     thread_safe = True
 
     def fit(self, log: Log) -> None:
+        self._shuffle = self.luck.at(log.round)
         engaged = log.user_counts
         shown = engaged + sum(np.bincount(new.users, minlength=len(engaged)) for new in log.ignored)
         everyone = engaged.sum() / max(shown.sum(), 1)
@@ -25,3 +28,6 @@ class PersonalAverage(Component):
 
     def score(self, users: Ids, items: Ids) -> Array:
         return np.repeat(self._rates[users, None], len(items), axis=1)
+
+    def shortlist(self, users: Ids, live: Ids, size: int, n_items: int) -> sparse.csr_matrix:
+        return drawn_at_random(users, live, size, n_items, self._shuffle)

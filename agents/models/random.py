@@ -1,8 +1,11 @@
 """The least biased and least useful recommender."""
 
+from scipy import sparse
+
 from recloop.agents.component import Component, ModelOptions
 from recloop.arrays import Array, Ids
 from recloop.log import Log
+from recloop.shortlists import drawn_at_random
 
 
 class Random(Component):
@@ -16,3 +19,8 @@ class Random(Component):
 
     def score(self, users: Ids, items: Ids) -> Array:
         return self._shuffle.table(users, items)
+
+    def shortlist(self, users: Ids, live: Ids, size: int, n_items: int) -> sparse.csr_matrix:
+        drawn = drawn_at_random(users, live, size, n_items, self._shuffle.of("shortlist"))
+        drawn.data = self._shuffle.uniform(np.repeat(users, np.diff(drawn.indptr)), drawn.indices)
+        return drawn

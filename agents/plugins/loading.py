@@ -32,12 +32,26 @@ def is_plugin(kind: object) -> bool:
     return isinstance(kind, type) or (isinstance(kind, str) and ":" in kind)
 
 
-def load_plugin(kind: Any, section: str, folder: Path) -> Plugin:
-    """A module is looked for in `folder` first, and then wherever Python looks."""
+def load_plugin(kind: Any, section: str | None, folder: Path) -> Plugin:
+    """A module is looked for in `folder` first, and then wherever Python looks.
+
+    `section` is the part of the scenario whose base class the plug-in must extend, if any.
+    """
     if isinstance(kind, Plugin):
         return kind
     builder: Any = kind if isinstance(kind, type) else _import(kind, folder)
     plugin = Plugin(f"{kind.__module__}:{kind.__qualname__}" if builder is kind else kind)
+    if section:
+        _check_shape(plugin, builder, section)
+    plugin.builder = builder
+    plugin.code, modules = fingerprint(builder)
+    # The user's own modules travel with each task, so a worker needs no copy of their files.
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    return plugin
+
+
+def _check_shape(plugin: str, builder: Any, section: str) -> None:
     name = _BASE_NAMES[section]
     base = resolve_name(f"recloop.agents.plugins.bases:{name}")
     if base not in getattr(builder, "__mro__", ()):
@@ -46,12 +60,6 @@ def load_plugin(kind: Any, section: str, folder: Path) -> Plugin:
         raise InputError(f"{plugin}.Options should be a subclass of recloop.{name}.Options")
     if section == "metrics" and hasattr(builder, "of_counts") == hasattr(builder, "per_user"):
         raise InputError(f"{plugin} should have either of_counts(counts) or per_user(round)")
-    plugin.builder = builder
-    plugin.code, modules = fingerprint(builder)
-    # The user's own modules travel with each task, so a worker needs no copy of their files.
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    return plugin
 
 
 def _import(name: str, folder: Path) -> Any:

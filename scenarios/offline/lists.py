@@ -7,7 +7,6 @@ import numpy as np
 
 from recloop.contracts import Visit
 from recloop.data.dataset import Dataset
-from recloop.eligibility import Eligibility
 from recloop.errors import InputError
 from recloop.lists import Lists
 from recloop.log import Log
@@ -23,11 +22,13 @@ from recloop.scenarios.offline.trial import (
     held_out,
     part_of,
     rows_of,
+    tracked_readings,
     views_of,
 )
 from recloop.scenarios.schema.arms import Arm
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.platforms import build_recommender
+from recloop.world import starting_eligibility
 
 
 class ListTrial:
@@ -55,7 +56,7 @@ class ListTrial:
         rows, engaged = rows_of(data)
         held = held_out(rows, options, self._luck.of("split"))
         self.training = part_of(data, ~held)
-        self._eligibility = Eligibility.apart_from(self.training.matrix())
+        self._eligibility = starting_eligibility(self.training)
         test = data.events[held[engaged]]
         self._wanted = test[self._eligibility.allows(test.users, test.items)]
         if not len(self._wanted):
@@ -74,6 +75,7 @@ class ListTrial:
         if view.level == self._views[0].level and len(view.units) == len(counts):
             others |= list_accuracy(lists, self._wanted[view.includes(self._wanted)])
         readings = spread.read(view.standing, of_lists=True)
+        readings |= tracked_readings(self._scenario, self.training, spread)
         for name, value in others.items():
             readings[name] = readings.get(name, Reading(nan))._replace(value=value)
         remarks = {remark: count / len(lists.users) for remark, count in lists.remarks.items()}
@@ -87,5 +89,5 @@ class InSampleTrial(ListTrial):
 
     def _divide(self, data: Dataset) -> None:
         self.training, self._wanted = data, data.events
-        self._eligibility = Eligibility.apart_from(data.events[:0].matrix(data.shape))
+        self._eligibility = starting_eligibility(data, repeats=True)
         self.design = "In-sample rows are tested on what they were trained on, which flatters them"

@@ -47,7 +47,9 @@ class Entry:
     @property
     def setting(self) -> str:
         """Entries that agree on this share a split."""
-        shared = self.scenario.model_dump(include={"k", "groups", "popularity", "evaluate"})
+        shared = self.scenario.model_dump(
+            include={"k", "groups", "popularity", "evaluate", "track", "metrics"}
+        )
         return digest([self.data.checksum, shared])
 
 

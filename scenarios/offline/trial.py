@@ -10,11 +10,12 @@ from recloop.data.dataset import Dataset
 from recloop.data.splits import after_a_cut, latest_of_each_user
 from recloop.errors import InputError
 from recloop.events import Events
+from recloop.log import Log
 from recloop.luck import Luck
 from recloop.metrics.spread import Reading, Spread
 from recloop.metrics.views import View, make_views
 from recloop.people import lists_people
-from recloop.scenarios.schema.arms import Arm
+from recloop.scenarios.schema.arms import Arm, resolve_tracked
 from recloop.scenarios.schema.evaluate import EvaluateOptions
 from recloop.scenarios.schema.scenario import Scenario
 
@@ -93,3 +94,14 @@ def views_of(scenario: Scenario, data: Dataset) -> list[View]:
     """The first is of everything, at the level of what is recommended."""
     levels = ["creator"] if lists_people(data) else ["item", "creator"]
     return make_views(data, scenario.popularity, scenario.groups, levels)
+
+
+def tracked_readings(scenario: Scenario, data: Dataset, spread: Spread) -> dict[str, Reading]:
+    """The scenario's own metrics of counts. Those that follow users need a loop."""
+    readings = {}
+    for part in resolve_tracked(scenario):
+        if hasattr(part.builder, "of_counts"):
+            metric = part.build(Luck.of_seed(scenario.seed).of(f"metric {part.name}"))
+            metric.fit(Log(data, scenario.popularity))
+            readings[part.name] = spread.sample(metric)
+    return readings

@@ -22,10 +22,12 @@ class Part:
     type: str
     builder: Any
     options: Any
+    code: str | None = None
+    """A digest of the user's own code, if the part has any."""
 
     @property
     def settings(self) -> dict[str, Any]:
-        code = {"code": self.type.code} if isinstance(self.type, Plugin) else {}
+        code = {"code": self.code} if self.code else {}
         return {
             "type": str(self.type),
             **code,
@@ -119,7 +121,6 @@ def resolve_part(scenario: Scenario, section: str, name: str) -> Part:
     kind = settings.pop("type", name)
     if isinstance(kind, Plugin):
         builder = kind.builder
-        del settings["code"]
     else:
         kind = str(kind)
         if tables.get(kind, {}).get("type", kind) == kind:
@@ -127,4 +128,7 @@ def resolve_part(scenario: Scenario, section: str, name: str) -> Part:
                 key: value for key, value in tables.get(kind, {}).items() if key != "type"
             } | settings
         builder = find(section, kind)
-    return Part(section, name, kind, builder, checked(builder.Options, settings, section, name))
+    code = settings.pop("code", None)
+    return Part(
+        section, name, kind, builder, checked(builder.Options, settings, section, name), code
+    )

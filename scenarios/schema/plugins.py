@@ -18,10 +18,11 @@ def with_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
     folder = Path(str(result.get("plugins") or ".")).expanduser().absolute()
 
     def loaded(section: str, table: Any) -> Any:
-        if not (isinstance(table, Mapping) and is_plugin(table.get("type"))):
-            return table
-        plugin = load_plugin(table["type"], section, folder)
-        return {**table, "type": plugin, "code": plugin.code}
+        for key, base in (("type", section), ("estimator", None)):
+            if isinstance(table, Mapping) and is_plugin(table.get(key)):
+                plugin = load_plugin(table[key], base, folder)
+                return {**table, key: plugin, "code": plugin.code}
+        return table
 
     def named(section: str, kind: Any) -> Any:
         if not is_plugin(kind) or not isinstance(result.get(section, {}), Mapping):

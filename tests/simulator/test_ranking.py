@@ -2,11 +2,18 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from recloop.agents.models.friends import FriendsOfFriends
+from recloop.agents.models.personal_average import PersonalAverage
+from recloop.agents.models.random import Random
 from recloop.arrays import NONE, first_ids
 from recloop.eligibility import Eligibility
 from recloop.errors import InputError
+from recloop.log import Log
 from recloop.luck import Luck
+from recloop.people import follow_log
 from recloop.ranking import top_candidates
+from recloop.shortlists import from_shortlists
+from recloop.world import starting_eligibility
 
 
 def everything(users, items):
@@ -50,3 +57,29 @@ def test_a_score_that_is_no_number_is_refused(value):
     scores = np.array([[1, value, 3]])
     with pytest.raises(InputError, match="NaN or infinity"):
         top_candidates(lambda u, i: scores, first_ids(1), everything(1, 3), 2, Luck.of_seed(0))
+
+
+@pytest.mark.parametrize("people", [False, True])
+def test_a_shortlist_of_friends_gives_the_lists_of_scoring_everything(social, movies, people):
+    data = follow_log(social) if people else movies
+    model = FriendsOfFriends(FriendsOfFriends.Options(), Luck.of_seed(0))
+    model.fit(Log(data))
+    asked = first_ids(len(data.users)), starting_eligibility(data), 30, Luck.of_seed(1)
+    np.testing.assert_allclose(
+        from_shortlists(model, *asked).scores, top_candidates(model.score, *asked).scores, rtol=1e-5
+    )
+
+
+@pytest.mark.parametrize("builder", [Random, PersonalAverage])
+def test_random_shortlists_are_eligible_and_even(movies, builder):
+    model, eligibility = builder(builder.Options(), Luck.of_seed(0)), starting_eligibility(movies)
+    users, counts = first_ids(len(movies.users)), 0
+    for seed in range(30):
+        model.luck = Luck.of_seed(seed)
+        model.fit(Log(movies))
+        items = from_shortlists(model, users, eligibility, 10, Luck.of_seed(seed)).items.ravel()
+        assert eligibility.allows(np.repeat(users, 10), items).all()
+        counts += np.bincount(items, minlength=len(movies.items))
+    table = eligibility.table(users)
+    expected = 300 * (table / table.sum(axis=1, keepdims=True)).sum(axis=0)
+    assert ((counts - expected) ** 2 / expected).mean() < 1.25
