@@ -1,5 +1,6 @@
 """The least biased and least useful recommender."""
 
+import numpy as np
 from scipy import sparse
 
 from recloop.agents.component import Component, ModelOptions
