@@ -25,6 +25,7 @@ class FactorModel(Component):
         self.learn(log, warm=self.options.warm_start and hasattr(self, "user_factors"))
         self._unknown = self.without_history(log)
         self._counts = log.item_counts
+        self._lengths = np.sqrt(np.einsum("ij,ij->i", self.item_factors, self.item_factors))
         self._gathered = first_ids(0), self.item_factors[:0].T
 
     def score(self, users: Ids, items: Ids) -> Array:
@@ -40,7 +41,7 @@ class FactorModel(Component):
         return scores
 
     def promise(self, items: Ids) -> Array:
-        return np.linalg.norm(self.item_factors[items], axis=1)
+        return self._lengths[items]
 
     def ceiling(self, users: Ids, items: Ids) -> Array:
         """No dot product exceeds the product of the lengths, but for rounding."""
