@@ -7,7 +7,6 @@ import numpy as np
 
 from recloop.contracts import Visit
 from recloop.data.dataset import Dataset
-from recloop.eligibility import Eligibility
 from recloop.errors import InputError
 from recloop.lists import Lists
 from recloop.log import Log
@@ -16,11 +15,20 @@ from recloop.metrics.accuracy import list_accuracy
 from recloop.metrics.calibration import list_metrics
 from recloop.metrics.meter import expect
 from recloop.metrics.spread import Reading, Spread
-from recloop.metrics.views import View, make_views
-from recloop.scenarios.offline.trial import Measurement, describe_split, held_out, part_of, rows_of
+from recloop.metrics.views import View
+from recloop.scenarios.offline.trial import (
+    Measurement,
+    describe_split,
+    held_out,
+    part_of,
+    rows_of,
+    tracked_readings,
+    views_of,
+)
 from recloop.scenarios.schema.arms import Arm
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.platforms import build_recommender
+from recloop.world import starting_eligibility
 
 
 class ListTrial:
@@ -48,7 +56,7 @@ class ListTrial:
         rows, engaged = rows_of(data)
         held = held_out(rows, options, self._luck.of("split"))
         self.training = part_of(data, ~held)
-        self._eligibility = Eligibility.apart_from(self.training.matrix())
+        self._eligibility = starting_eligibility(self.training)
         test = data.events[held[engaged]]
         self._wanted = test[self._eligibility.allows(test.users, test.items)]
         if not len(self._wanted):
@@ -57,16 +65,17 @@ class ListTrial:
 
     @cached_property
     def _views(self) -> list[View]:
-        return make_views(self.training, self._scenario.popularity, self._scenario.groups)
+        return views_of(self._scenario, self.training)
 
     def _read(self, lists: Lists, view: View) -> Measurement:
         slots = lists.slots()
         (counts,), rates, _ = expect(view, lists.users, self._eligibility, slots)
         spread = Spread.of(view, counts, rates[:, 0], np.ones(len(counts), bool))
         others = list_metrics(slots[view.includes(slots)], view)
-        if view.level == "item" and len(view.units) == len(counts):
+        if view.level == self._views[0].level and len(view.units) == len(counts):
             others |= list_accuracy(lists, self._wanted[view.includes(self._wanted)])
         readings = spread.read(view.standing, of_lists=True)
+        readings |= tracked_readings(self._scenario, self.training, spread)
         for name, value in others.items():
             readings[name] = readings.get(name, Reading(nan))._replace(value=value)
         remarks = {remark: count / len(lists.users) for remark, count in lists.remarks.items()}
@@ -80,5 +89,5 @@ class InSampleTrial(ListTrial):
 
     def _divide(self, data: Dataset) -> None:
         self.training, self._wanted = data, data.events
-        self._eligibility = Eligibility.apart_from(data.events[:0].matrix(data.shape))
+        self._eligibility = starting_eligibility(data, repeats=True)
         self.design = "In-sample rows are tested on what they were trained on, which flatters them"
