@@ -27,14 +27,21 @@ def pareto(results: "Results", metric: str = "gini", basis: str = "exposure") ->
     with panels(2 * len(shown), title, columns=2, size=(4.6, 3.8)) as (figure, axes):
         for place, (where, rows) in enumerate(shown):
             left, right = axes[2 * place : 2 * place + 2]
-            for panel, gain in ((left, "utility"), (right, "engagement")):
-                _draw(panel, results, rows, gain)
-                panel.set(xlabel=measure_name(metric, basis), title=where)
+            # The control lies so far off that it would squeeze the others into a corner.
+            control = rows["arm"] == CONTROL
+            for panel, gain, pattern in ((left, "utility", ".3f"), (right, "engagement", "+.1%")):
+                _draw(panel, results, rows[~control], gain)
+                panel.set_xlabel(measure_name(metric, basis))
+                panel.set_title(where, loc="left")
+                for _, row in rows[control].iterrows():
+                    text = f"{CONTROL} is at {row['value']:.3f}, {row[gain]:{pattern}}"
+                    panel.set_title(text, loc="right", fontsize=8, color="#666666")
             left.set_ylabel("Utility: mean liking of the listed items")
             right.set_ylabel(f"Engagement against {rows['against'].iloc[0]}")
             right.yaxis.set_major_formatter(PercentFormatter(1))
         more = f" The first {_MOST_ROWS} of {len(everywhere)}." if everywhere[_MOST_ROWS:] else ""
-        footnote(figure, f"Bars: 95% intervals of simulation noise.{more}")
+        values = " Labels: grid values on the front." if results.experiment.grid else ""
+        footnote(figure, f"Bars: 95% intervals of simulation noise.{values}{more}")
     return figure
 
 
@@ -43,10 +50,10 @@ def _draw(panel: Axes, results: "Results", rows: pd.DataFrame, gain: str) -> Non
     front = rows[rows[f"{gain}_front"]].sort_values("value")
     panel.plot(front["value"], front[gain], gid="Pareto front", color="#c8c8c8", linewidth=4)
     for arm, own in rows.groupby("arm", sort=False):
-        colour, marker = styles[arm]["color"], "x" if arm == CONTROL else "o"
+        colour = styles[arm]["color"]
         panel.hlines(own[gain], own["value_low"], own["value_high"], colour, linewidth=0.7)
         panel.vlines(own["value"], own[f"{gain}_low"], own[f"{gain}_high"], colour, linewidth=0.7)
-        panel.plot(own["value"], own[gain], marker, gid=arm, color=colour, markersize=4.5)
+        panel.plot(own["value"], own[gain], "o", gid=arm, color=colour, markersize=4.5)
     keys = [key for key in results.experiment.grid if key in rows and rows[key].nunique() > 1]
     step = -(-len(front) // _MOST_LABELS) or 1
     for _, row in front[::step].iterrows():
