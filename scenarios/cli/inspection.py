@@ -38,7 +38,7 @@ def render(facts: Mapping[str, Any]) -> Group:
     ]
     return Group(
         Text(describe_data(facts) + "\n", "bold"),
-        *([] if facts["synthetic"] else [_columns(facts["columns"]), Text()]),
+        *([] if facts["synthetic"] else [Group(_columns(facts["columns"]), Text())]),
         text_table(_HEADERS, rows),
         Text("\n" + "\n".join(notes)),
     )

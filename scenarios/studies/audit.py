@@ -76,13 +76,13 @@ def _read(view: View, log: Dataset, slots: Events, eligibility: Eligibility) -> 
 
 def _notes(log: Dataset, slots: Events, seen: float, repeats: bool) -> Iterator[str]:
     users = np.unique(slots.users)
-    yield f"{plural(len(slots), 'slot')} in the lists of {plural(len(users), 'user')}, against {log.name}."
+    yield f"{plural(len(slots), 'slot')} in the lists of {plural(len(users), 'user')}."
     if (new := log.item_counts[slots.items] == 0).any():
         yield (
             f"New, with no event in the log: {plural(len(np.unique(slots.items[new])), 'item')} in "
             f"{new.mean():.1%} of slots. New items join the catalogue, in the tail."
         )
-    if strangers := np.count_nonzero(log.user_counts[users] == 0):
+    if strangers := int((log.user_counts[users] == 0).sum()):
         yield f"With no history, and so with everyone's profile: {plural(strangers, 'user')}."
     if len(log.creators) and (unknown := np.mean(log.creator_of[slots.items] == NONE)):
         yield f"{unknown:.1%} of slots have no known creator, and count only as items."

@@ -46,6 +46,7 @@ class Listed:
             if not counts[listed].any():
                 raise InputError(
                     f"the lists match no {noun} in the log: they have ids such as "
-                    f"{examples(ids[pd.unique(listed)])}, and the log has {examples(ids[counts > 0])}"
+                    f"{examples(ids[pd.unique(listed)])}, "
+                    f"and the log has {examples(ids[counts > 0])}"
                 )
         return cls(scenario, log, table, slots)

@@ -16,10 +16,12 @@ def find_key(
     table: Table, role: str, log_column: str | None, known: Sequence[pd.Index]
 ) -> tuple[Table, str]:
     """The column that says whom each row is about, and the table with any lost first row."""
-    named = [table.named(log_column)] if table.has_header else []
+    first = table.frame.columns[0]
+    named = [first if letters(first) == f"{letters(log_column or role)}id" else None]
+    named += [table.named(log_column)] if table.has_header else []
     named += [column for columns in table.candidates(role) for column in columns]
     named += [column for column in table.frame if letters(column) == "id"]
-    candidates = [column for column in named if column] or [table.frame.columns[0]]
+    candidates = [column for column in named if column] or [first]
     for key in candidates:
         if _matches(read_ids(table, key).ids, known):
             if is_first_row(table, key, known):

@@ -37,6 +37,8 @@ def read_ids(table: Table, column: str) -> Coded:
     elif not is_numeric_dtype(values):
         rounded = values.astype("str").str.fullmatch(r"\s*\d[.,]\d+[Ee]\+\d\d\s*")
         _check(table, column, codes, ~rounded, "was rounded by a spreadsheet: store ids as text")
+        one_line = ~values.astype("str").str.strip().str.contains("\n")
+        _check(table, column, codes, one_line, "spans lines. Is a quotation mark left open?")
     return _coded(codes, values)
 
 

@@ -83,4 +83,7 @@ def _describe_tweets(rows: Rows, a_row: Array, ids: pd.Index) -> pd.DataFrame:
 
 
 def _as_text(values: pa.Array) -> pd.api.extensions.ExtensionArray:
+    release_memory()
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary.cast(pa.large_string()).take(values.indices)
     return values.cast(pa.large_string()).to_pandas().array

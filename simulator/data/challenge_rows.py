@@ -48,7 +48,7 @@ QUESTION_MARKS = (136, 224, 667, 756, 10083, 110871, 110901, 111145, 111169, 119
 
 _ASKS = rf"(^|\t)({'|'.join(map(str, QUESTION_MARKS))})(\t|$)"
 _SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
-BLOCK = 2**22
+BLOCK = 2**21
 
 
 @dataclass
@@ -59,6 +59,7 @@ class Rows:
     left_out: Counter[str] = field(default_factory=Counter)
 
     def take(self, name: str) -> pa.Array:
+        release_memory()
         chunks = self.chunks.pop(name)
         if pa.types.is_string(chunks[0].type):
             chunks = [chunk.cast(pa.large_string()) for chunk in chunks]

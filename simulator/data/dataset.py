@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from recloop.arrays import NONE, Counts, Ids, Mask, Singles
+from recloop.arrays import Counts, Ids, Mask, Singles
 from recloop.data.checksum import checksum
-from recloop.data.engagement_types import spell_types
+from recloop.data.export import all_tables, log_frame
 from recloop.errors import unknown
 from recloop.events import Events
 
@@ -161,30 +161,11 @@ class Dataset:
 
     def to_frame(self) -> pd.DataFrame:
         """The log with its original ids, all that is known of each event, and the creator."""
-        frame = self._with_ids(self.events, "item")
-        if len(self.creators) and not self.bare:
-            creators = self.creator_of[self.events.items]
-            frame["creator"] = self.creators.index.array.take(creators, allow_fill=True)
-        return frame
+        return log_frame(self)
 
     def to_tables(self) -> dict[str, pd.DataFrame]:
         """The log and its side tables, by their option in `[data]`. See also `to_options`."""
-        tables = {
-            "source": self._with_ids(self.events, "item"),
-            "users": _keyed(self.users, "user"),
-        }
-        if not self.bare:
-            tables["items"] = _keyed(self.items, "item")
-        if len(self.creators) and not self.bare:
-            known = self.creator_of != NONE
-            described = self.creators[[]] if self.people else self.creators
-            made_by = described.iloc[self.creator_of[known]].reset_index(names="creator")
-            tables["creators"] = _keyed(made_by.set_axis(self.items.index[known]), "item")
-        if self.ignored is not None:
-            tables["ignored"] = self._with_ids(self.ignored, "item")
-        if self.follows is not None:
-            tables["follows"] = self._with_ids(self.follows, "creator")
-        return tables
+        return all_tables(self)
 
     def to_options(self) -> dict[str, Any]:
         """The other `[data]` options with which `to_tables` loads as this data set again."""
@@ -196,20 +177,3 @@ class Dataset:
             "ignored_types": [],
             "columns": {} if len(self.creators) else {"creator": ""},
         }
-
-    def _with_ids(self, events: Events, target: str) -> pd.DataFrame:
-        types = events.types
-        columns = {
-            "user": self.users.index[events.users],
-            target: (self.items if target == "item" else self.creators).index[events.items],
-            "rating": events.ratings,
-            "weight": events.weights,
-            "time": events.times,
-            "type": None if types is None else spell_types(types, self.engagement_types),
-        }
-        return pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
-
-
-def _keyed(table: pd.DataFrame, noun: str) -> pd.DataFrame:
-    key = next(name for name in (f"{noun}_id", noun, "id") if name not in table)
-    return table.reset_index(names=key)

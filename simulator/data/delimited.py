@@ -85,6 +85,11 @@ def _split(text: str, name: str, layout: Layout, first_line: int) -> pa.Table:
             strings_can_be_null=True,
         ),
     )
+    # The parser takes all that follows an open quotation mark for one value.
+    last = block.num_rows and block.columns[-1][-1].as_py()
+    if layout.quoted and last and "\n" in last and text.endswith('"' + last.replace('"', '""')):
+        line = first_line + len(block) + len(uneven) - 1
+        raise InputError(f"{name}, line {line}: a quotation mark is never closed")
     if not uneven:
         return block
     rows = [_padded(row, f"{name}, line {first_line + at}", layout) for at, row in uneven.items()]

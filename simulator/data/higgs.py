@@ -6,9 +6,13 @@ import pandas as pd
 from recloop.data.engagement_types import bits_of
 from recloop.data.interactions import Interactions
 
+_TYPES = {"RT", "MT", "RE"}
 
-def is_higgs(log: Interactions) -> bool:
-    return bool(log.engagement_types) and set(log.engagement_types) <= {"RT", "MT", "RE"}
+
+def is_higgs(log: Interactions, has_header: bool) -> bool:
+    """Its three types tell it, or some of them in a file that has no header, as it has none."""
+    types = set(log.engagement_types)
+    return types == _TYPES or (set() < types < _TYPES and not has_header)
 
 
 def tidy_higgs(log: Interactions) -> Interactions:

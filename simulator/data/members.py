@@ -21,8 +21,9 @@ class Members(NamedTuple):
 
 def choose_members(parts: Parts, options: DataOptions, people: bool, bare: bool) -> Members:
     # What is outside the core, or the sample, must not come back through a side table.
-    logs = [parts.log, parts.ignored] if parts.ignored and options.core == 1 else [parts.log]
-    users, items, creators = [log.users for log in logs], [log.items for log in logs], []
+    logs = parts.logs if options.core == 1 else [parts.log]
+    users, items = [log.users for log in logs], [log.items for log in logs]
+    creators: list[Coded] = []
     if people and parts.follows and not bare and options.core == 1 and options.sample == 1:
         users += [parts.follows.users, parts.follows.items]
     if parts.listed:

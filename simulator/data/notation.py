@@ -71,9 +71,11 @@ def numbers_to_seconds(numbers: Floats, header: str) -> Floats:
     high = np.max(numbers, where=finite, initial=0)
     for pattern, scale in (("%Y%m%d", 1), ("%Y%m%d%H%M%S", 10**6)):
         if finite.all() and low >= 19000101 * scale and high < 21001232 * scale:
-            dates = pd.to_datetime(numbers.astype(np.int64), format=pattern, errors="coerce")
+            codes, distinct = pd.factorize(numbers.astype(np.int64))
+            digits = pd.Index(distinct).astype("str")
+            dates = pd.to_datetime(digits, format=pattern, errors="coerce")
             if dates.notna().all():
-                return to_seconds(dates)
+                return to_seconds(dates)[codes]
     in_days = _SPREADSHEET_1970 < low <= high < _SPREADSHEET_2100
     if in_days and ("date" in header.lower() or (numbers % 1).any()):
         return np.round((numbers - _SPREADSHEET_1970) * 86_400)

@@ -54,6 +54,11 @@ class Parts:
     """The log's column for each role."""
     columns: dict[str, dict[str, str]] = field(default_factory=dict)
 
+    @property
+    def logs(self) -> list[Interactions]:
+        """The engagements, and what was ignored if that is known."""
+        return [self.log, self.ignored] if self.ignored else [self.log]
+
     def note(self, table: Table, roles: Mapping[str, str], others: str = UNUSED) -> None:
         """Record what each column was taken to be."""
         taken = self.columns.setdefault(table.name, dict.fromkeys(table.frame, others))
@@ -90,7 +95,7 @@ def read_log(table: Table, options: DataOptions, of_people: bool) -> Parts:
         shown |= ~read_flags(rows, columns["engaged"])
     if shown.any():
         parts.log, parts.ignored = _set_apart(log, shown, by_type="engaged" not in columns)
-    if is_higgs(parts.log):
+    if is_higgs(parts.log, table.has_header):
         parts.log = tidy_higgs(parts.log)
     return parts
 

@@ -17,7 +17,7 @@ def make_people_the_items(name: str, parts: Parts, options: DataOptions) -> None
             f"{name} is a log of users and items. To recommend people, set data.creators; "
             "or data.people=true if its items are people"
         )
-    item_ids = unite([all_of(part.item_ids) for part in (log, parts.ignored) if part])
+    item_ids = unite([all_of(part.item_ids) for part in parts.logs])
     parts.made_by = Authorship(item_ids, all_of(item_ids))
 
 

@@ -33,7 +33,7 @@ def add_side_tables(
     if "creators" in tables:
         _add_creators(parts, tables["creators"], options)
     if "users" in tables:
-        known = [parts.log.user_ids]
+        known = [log.user_ids for log in parts.logs]
         if parts.made_by or of_people:
             known.append(parts.made_by.creators.ids if parts.made_by else parts.log.item_ids)
         table, key = find_key(tables["users"], "user", parts.headers.get("user"), known)
@@ -62,7 +62,9 @@ def _read_pairs(parts: Parts, table: Table, options: DataOptions, target: str) -
 
 
 def _add_items(parts: Parts, table: Table, options: DataOptions) -> None:
-    table, key = find_key(table, "item", parts.headers.get("item"), [parts.log.item_ids])
+    table, key = find_key(
+        table, "item", parts.headers.get("item"), [log.item_ids for log in parts.logs]
+    )
     parts.note(table, {"item": key}, _ATTRIBUTE)
     parts.things = True
     # Where the user made series the items, the table may still have a row for each episode.
@@ -85,7 +87,7 @@ def _add_creators(parts: Parts, table: Table, options: DataOptions) -> None:
         return
     if column and table.frame.columns[0] == column:
         table = replace(table, frame=table.frame[[*table.frame.columns[1:], column]])
-    table, key = find_key(table, "item", item_column, [parts.log.item_ids])
+    table, key = find_key(table, "item", item_column, [log.item_ids for log in parts.logs])
     others = table.frame.columns.drop(key)
     if column not in others and len(others) != 1:
         raise table.lacks("creator column", 'Give it the header "creator".')

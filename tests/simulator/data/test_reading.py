@@ -1,30 +1,44 @@
 import gzip
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import recloop
 from recloop import InputError
-from samples import random_log
+from recloop.data import delimited
+from recloop.data.facts import facts
+from recloop.popularity import PopularityOptions
+from samples import quick, random_log
 
 CLEAN = "user,item,rating,time\n1,é,4.5,978300761\n2,b,3,978300760\n1,b,1,978300900\n"
+HEADER, _, ROWS = CLEAN.partition("\n")
 
 SAVED_FORMS = {
-    "semicolons and decimal commas": CLEAN.replace(",", ";").replace("4.5", "4,5").encode(),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace("4.5", "4,5"),
+    "quoted decimal commas": CLEAN.replace("4.5", '"4,5"'),
     "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "CRLF and a byte-order mark": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
     "Windows-1252": CLEAN.encode("cp1252"),
-    "a title and empty rows": ("My export\n\n" + CLEAN.replace("\n2", "\n\n,,,\n2")).encode(),
-    "spaces around values": CLEAN.replace(",", " , ").encode(),
-    "a totals row": (CLEAN + "Total,,8.5,\n").encode(),
-    "other headers": CLEAN.replace("user,item", "User ID,movieId").encode(),
-    "no header": CLEAN.partition("\n")[2].encode(),
-    "double colons": CLEAN.partition("\n")[2].replace(",", "::").encode(),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
+    "a title and empty rows": "My export\n\n" + CLEAN.replace("\n2", "\n\n,,,\n2"),
+    "details above the table": "Exported,2024-01-31\nRows,3\n\n" + CLEAN,
+    "a separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "spaces around values": CLEAN.replace(",", " , "),
+    "spaces before quotes": CLEAN.replace(",b,", ', "b",'),
+    "separators at line ends": CLEAN.replace("\n", ",\n"),
+    "a totals row": CLEAN + "Total,,8.5,\n",
+    "a totals row that sums the items": CLEAN + "Total,3,8.5,\n",
+    "two files joined": CLEAN.replace("\n2", f"\n\ufeff{HEADER}\n2"),
+    "ids saved as floats": CLEAN.replace("\n1,", "\n1.0,").replace("\n2,", "\n2.0,"),
+    "no header": ROWS,
+    "double colons": ROWS.replace(",", "::"),
+    "aligned with spaces": ROWS.replace(",", "   "),
     "milliseconds": CLEAN.replace("761", "761000")
-    .replace("760", "760000")
-    .replace("900", "900000")
-    .encode(),
+    .replace("60\n", "60000\n")
+    .replace("900", "900000"),
 }
 
 
@@ -33,9 +47,50 @@ def load_text(text, **options):
     return recloop.load("log.csv", **options)
 
 
+@pytest.mark.parametrize("block", [2**20, 7])
 @pytest.mark.parametrize("form", SAVED_FORMS)
-def test_a_file_as_people_save_it_reads_as_the_clean_one(form):
-    assert load_text(SAVED_FORMS[form]).checksum == load_text(CLEAN).checksum
+def test_a_file_as_people_save_it_reads_as_the_clean_one(form, block, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", block)
+    assert load_text(SAVED_FORMS[form]).to_frame().values.tolist() == [
+        ["2", "b", 3, 978300760],
+        ["1", "é", 4.5, 978300761],
+        ["1", "b", 1, 978300900],
+    ]
+
+
+def test_a_quoted_value_may_span_lines_and_blocks(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 3)
+    data = load_text('user,item,review\n1,7,"good\n2,8,bad"\n3,9,\n')
+    assert data.to_frame().values.tolist() == [["1", "7"], ["3", "9"]]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        "userId,movieId",
+        "User ID,item",
+        "user_id:token,item_id:token",
+        "userID,artistID",
+        "source,target",
+    ],
+)
+def test_usual_headers_are_recognised_in_any_order_among_others(headers):
+    user, item = headers.split(",")
+    data = load_text(f"note,{item},event_id,{user}\nx,7,100,1\ny,8,101,2\n")
+    assert data.to_frame().values.tolist() == [["1", "7"], ["2", "8"]]
+    assert list(data.columns["log.csv"].values()) == ["not used", "item", "not used", "user"]
+
+
+def test_other_columns_are_named_by_header_or_by_place():
+    expected = [["ann", "x"], ["bo", "y"]]
+    named = load_text("what,who\nx,ann\ny,bo\n", columns={"user": "Who", "item": "what"})
+    placed = load_text("x,ann\ny,bo\n", columns={"user": 2, "item": 1})
+    assert named.to_frame().values.tolist() == placed.to_frame().values.tolist() == expected
+
+
+def test_a_row_with_no_user_or_no_item_is_counted_and_never_an_id():
+    data = load_text(CLEAN + "Total,,8.5,\n,b,1,5\n\n,,,\n")
+    assert (data.shape, data.left_out) == ((2, 2), {"with no user or no item": 2})
 
 
 def test_format_and_row_order_change_nothing():
@@ -43,14 +98,72 @@ def test_format_and_row_order_change_nothing():
     log.sample(frac=1, random_state=0).to_parquet("log.parquet")
     Path("log.csv.gz").write_bytes(gzip.compress(log[::-1].to_csv(index=False).encode()))
     dated = log.assign(time=pd.to_datetime(log["time"], unit="s"))
-    sources = [log, dated, dated.astype(str), "log.parquet", "log.csv.gz"]
+    dated.to_parquet("dated.parquet")
+    sources = [log, dated, dated.astype(str), log.astype("category"), log.astype(object)]
+    sources += ["log.parquet", "dated.parquet", "log.csv.gz"]
     assert len({recloop.load(source).checksum for source in sources}) == 1
 
 
-def test_ids_stay_as_written():
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%Y-%m-%d %H:%M",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%Y %I:%M %p",
+        "%d.%m.%Y %H:%M",
+        "%d %b %Y %H:%M",
+        "%Y%m%d%H%M%S",
+    ],
+)
+def test_dates_give_the_times_that_they_stand_for(pattern):
+    dates = pd.to_datetime(["2024-01-31 18:30", "2024-02-01 06:05", "2023-12-02 12:00"])
+    log = pd.DataFrame({"user": 1, "item": [1, 2, 3], "date": dates.strftime(pattern)})
+    times = load_text(log.to_csv(index=False)).events.times
+    assert times.tolist() == sorted(date.timestamp() for date in dates)
+
+
+def test_a_spreadsheets_count_of_days_is_a_date_and_a_format_settles_an_ambiguous_one():
+    serial = load_text("user,item,date\n1,1,45323\n1,2,45325\n")
+    named = load_text("user,item,date\n1,1,01/02/2024\n1,2,03/02/2024\n", time_format="%d/%m/%Y")
+    assert serial.events.times.tolist() == named.events.times.tolist() == [1706745600, 1706918400]
+
+
+@pytest.mark.parametrize("times", [{}, {"time": 0}, {"time": None}])
+def test_a_log_without_times_runs_and_what_needs_them_says_so(times):
+    log = random_log(0).drop(columns="time").assign(**times)
+    assert recloop.load(log).span is None
+    assert len(quick(log, ["popular"], rounds=1, seeds=1).summary)
+    with pytest.raises(InputError, match=r"needs times.*has none"):
+        quick(log, ["popular"], round="7d")
+
+
+@pytest.mark.parametrize("block", [2**20, 7])
+def test_ids_stay_as_written(block, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", block)
     ids = ["7", "007", "0108775015", "9223372036854775807", "9223372036854775808", "NA", "null"]
     data = load_text("user,item\n" + "".join(f"{name},{name}\n" for name in ids))
-    assert list(data.users.index) == list(data.items.index) == ids
+    assert list(data.users.index) == list(data.items.index) == list(data.to_frame()["item"]) == ids
+
+
+def test_the_same_pair_twice_is_two_events_and_a_repeat():
+    found = facts(load_text("user,item\n1,1\n1,1\n2,1\n"), PopularityOptions())
+    assert (found["interactions"], found["repeats"]) == (3, 1)
+
+
+def test_a_rating_of_zero_or_below_is_kept_with_a_positive_confidence():
+    data = load_text("user,item,rating\n1,1,0\n1,2,-2\n2,1,3\n")
+    assert data.events.ratings.tolist() == [0, -2, 3]
+    assert data.matrix(weighted=True).toarray().tolist() == [[3, 1], [6, 0]]
+
+
+@pytest.mark.parametrize(
+    ("written", "numbers"),
+    [("1,234.5|7", [1234.5, 7]), ("1.234,5|7", [1234.5, 7]), ("1 234 567|0,5", [1234567, 0.5])],
+)
+def test_thousands_separators_are_read_where_the_column_shows_what_they_are(written, numbers):
+    log = pd.DataFrame({"user": 1, "item": [1, 2], "plays": written.split("|")})
+    assert recloop.load(log).events.weights.tolist() == numbers
 
 
 @pytest.mark.parametrize(
@@ -62,11 +175,38 @@ def test_ids_stay_as_written():
         ("user,item,rating\n1,1,5\n\n1,2,n/a\n", 'log.csv, line 4: rating "n/a" is not a number'),
         ("user,item,date\n1,1,01/02/2024\n1,2,03/02/2024\n", "day first or month first"),
         ("user,item\n1,1\n2,2\n1,Hello, world\n", "line 4: 3 values"),
+        ('user,item,plays\n1,1,5\n2,"x,5\n3,3,5\n', "line 3: a quotation mark is never closed"),
+        ('user,item\n1,1\n2,"x\n3,3\n', "line 3: a quotation mark is never closed"),
+        ("user;item;plays\n1;1;2.601\n1;2;810\n", "line 2.*decimals or thousands"),
+        ("user,item,plays\n1,1,-3\n", "line 2.*below 0"),
+        ("user,item\n1.23457E+18,1\n", "rounded by a spreadsheet"),
+        ("1 2 13883\n1 3 40\n", "weights or times"),
+        ('{"user": 1, "item": 2}\n', "not a table"),
+        (b"PK\x03\x04\0\0\0\x08", "not a text file"),
     ],
 )
 def test_a_bad_file_gets_a_message_that_names_the_cause(text, message):
     with pytest.raises(InputError, match=message):
         load_text(text)
+
+
+@pytest.mark.parametrize("content", ["", "user,item\n", None])
+def test_a_file_with_no_events_gets_a_message_and_nothing_is_written(cli, content):
+    if content is not None:
+        Path("log.csv").write_text(content)
+    status, _, messages = cli("run", "--data", "log.csv")
+    assert (status, "log.csv" in messages, Path("outputs").exists()) == (2, True, False)
+
+
+def test_inspect_shows_how_each_column_was_read_and_what_was_left_out(cli):
+    load_text("Viewer,film_id,plays,device\n1,7,3,[bold]tv\n2,7,9,tv\n3,,1,tv\n")
+    status, output, _ = cli("inspect", "log.csv", "--set", "data.min_weight=5")
+    lines = [" ".join(line.split()) for line in output.splitlines()]
+    assert status == 0
+    assert {"log.csv Viewer user", "film_id item", "plays weight", "device not used"} <= set(lines)
+    assert {"Left out: 1 row below min_weight", "Left out: 1 row with no user or no item"} <= set(
+        lines
+    )
 
 
 def test_the_core_is_peeled_until_everyone_has_enough_distinct_partners():
@@ -80,10 +220,9 @@ def test_the_core_is_peeled_until_everyone_has_enough_distinct_partners():
     assert recloop.load(log, core=4).checksum == recloop.load(kept).checksum
 
 
-def test_items_with_no_creator_are_left_out_and_a_table_that_matches_nothing_is_an_error():
-    log = pd.DataFrame({"user": [1, 1, 2], "item": [1, 2, 3]})
-    creators = pd.DataFrame({"item_id": ["1", "2", "9"], "director": ["A", None, "B"]})
-    data = recloop.load(log, creators=creators)
-    assert (list(data.creators.index), data.creator_of.tolist()) == (["A"], [0, -1, -1])
-    with pytest.raises(InputError, match="matches no item"):
-        recloop.load(log, creators=creators.tail(1))
+def test_loading_leaves_the_users_frame_as_it_was():
+    log = random_log(0).astype({"user": np.int32, "rating": np.float32, "time": np.float64})
+    log["time"] *= 1000
+    before = log.copy()
+    recloop.load(log)
+    assert log.equals(before)
