@@ -1,5 +1,6 @@
 """Reading a table's column as ids, numbers or times."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,9 @@ def read_labels(table: Table, column: str) -> Coded:
 def read_numbers(table: Table, column: str) -> Floats | None:
     """A number in every cell, or None if the whole column is blank."""
     cells = table.frame[column]
-    if is_numeric_dtype(cells):
+    if cells.dtype.kind == "m":
+        table = replace(table, frame=cells.dt.total_seconds().to_frame())
+    if is_numeric_dtype(table.frame[column]):
         return None if cells.isna().all() else _finite(table, column, "is not a number")
     codes, values = _distinct(table, column)
     if _is_blank(values):
@@ -83,10 +86,13 @@ def read_seconds(table: Table, column: str, time_format: str | None) -> Floats |
         codes, values = _distinct(table, column)
         if _is_blank(values):
             return None
-        if time_format is None and np.isfinite(to_numbers(values[:100])).mean() > 0.5:
+        opening = values[:100].astype("str")
+        numeric = np.isfinite(to_numbers(opening)) & ~opening.str.contains(":")
+        if time_format is None and numeric.mean() > 0.5:
             seconds = numbers_to_seconds(to_numbers(values), column)
         else:
             text = values.astype("str").str.strip()
+            text = text if time_format else text.str.removesuffix(" UTC")
             seconds = _from_dates(table, column, codes, text, time_format)
         _check(table, column, codes, np.isfinite(seconds), problem, blank_ok=False)
         seconds = seconds[codes]

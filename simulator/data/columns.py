@@ -1,5 +1,7 @@
 """Which column of a log plays which role."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from recloop.data.cells import read_labels
 from recloop.data.engagement_types import MOST_TYPES, code_types
 from recloop.data.notation import to_numbers
 from recloop.data.options import Columns
-from recloop.data.table import ROLES, Table, is_known_header
+from recloop.data.table import RECEIVERS, ROLES, SENDERS, Table, is_known_header, stem
 from recloop.errors import InputError
 
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
@@ -42,6 +44,9 @@ def find_columns(table: Table, chosen: Columns, of_people: bool = False) -> dict
                 table.name, table.frame[[c for c in table.frame if c not in found.values()]]
             )
             column = free.find(role)
+            if role == "item" and stem(found["user"] or "") in SENDERS:
+                # Beside `sender` and `receiver`, `content` is the message.
+                column = next((name for name in free.frame if stem(name) in RECEIVERS), column)
             if role == "item" and of_people:
                 column = column or _other_person(free)
             found[role] = column if column and _suits(table, column, role) else None
@@ -54,6 +59,20 @@ def find_columns(table: Table, chosen: Columns, of_people: bool = False) -> dict
     if found["user"] == found["item"]:
         raise InputError(f'{table.name}: "{found["user"]}" cannot be both the user and the item')
     return {role: column for role in ROLES if (column := found[role])}
+
+
+def with_whole_times(table: Table, columns: dict[str, str]) -> Table:
+    """Where the time is only the hour of the day, it gets the date from its own column."""
+    clock, day = columns.get("time"), table.named("date")
+    if not clock or not day or clock == day:
+        return table
+    written = table.frame[clock].dropna().head(100).astype("str")
+    if not written.str.match(r"\s*(\d\d?:\d\d|$)").all():
+        return table
+    whole = table.frame[day].astype("str") + " " + table.frame[clock].astype("str")
+    return replace(
+        table, frame=table.frame.assign(**{clock: whole.fillna(table.frame[day].astype("str"))})
+    )
 
 
 def _other_person(table: Table) -> str | None:

@@ -15,6 +15,7 @@ from recloop.data.ids import as_arrow
 
 _LAST_SECOND = 1e11  # the year 5138: a larger number counts milliseconds, or finer
 _SPREADSHEET_1970, _SPREADSHEET_2100 = 25_569, 73_051
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _GAP = "[ '\u2019\u00a0\u202f]"  # between thousands
 
 
@@ -33,7 +34,7 @@ def plain_text(values: pd.Index) -> pa.Array:
 
 
 def to_numbers(values: pd.Index) -> Floats:
-    """NaN for what is no number.
+    """NaN for what is no number. A length such as 1:05:00 is in seconds.
 
     >>> to_numbers(pd.Index(["1.234,5", "2 000", "0,5"])).tolist()
     [1234.5, 2000.0, 0.5]
@@ -43,6 +44,8 @@ def to_numbers(values: pd.Index) -> Floats:
         return np.array(as_arrow(text).cast(pa.float64()), np.float64)
     except ValueError:
         text = text.str.strip().str.replace("\N{MINUS SIGN}", "-")
+    if text.str.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?").all():
+        return np.array(pd.to_timedelta(text, errors="coerce").total_seconds(), np.float64)
     spaced = text.str.fullmatch(rf"-?\d{{1,3}}({_GAP}\d{{3}})+([.,]\d+)?")
     text = text.where(~spaced, text.str.replace(_GAP, "", regex=True))
     # Whichever mark the column uses for decimals, the other one groups thousands.
@@ -92,6 +95,11 @@ def date_formats(text: pd.Index) -> list[str]:
         guesses = {
             guess_datetime_format(date, dayfirst) for date in sample for dayfirst in (False, True)
         }
+    if short := re.match(r"\d\d?([-/.])\d\d?\1\d\d( |$)", text[0]):
+        orders = [short[1].join(f"%{part}" for part in order) for order in ("dmy", "mdy", "ymd")]
+        guesses = {order + clock for order in orders for clock in _CLOCKS}
+    elif re.fullmatch(r"\w{3} \w{3} \d\d [\d:]{8} [-+]\d{4} \d{4}", text[0]):
+        guesses = {"%a %b %d %H:%M:%S %z %Y"}  # Twitter's
     return sorted(guess for guess in guesses if guess and not re.match(r"%Y.?%d", guess))
 
 

@@ -1,6 +1,7 @@
 """What a scenario says about its data."""
 
 from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import pandas as pd
@@ -77,6 +78,12 @@ class DataOptions(Options):
         None, description="The vocab.txt that turns RecSys Challenge tokens back into text"
     )
     columns: Columns = Columns()
+
+    @field_validator("vocabulary", mode="before")
+    @classmethod
+    def _as_absolute(cls, path: Any) -> Any:
+        """So that a stored scenario finds it from any folder."""
+        return str(Path(path).expanduser().absolute()) if isinstance(path, str | Path) else path
 
     @field_validator("types", "ignored_types", mode="before")
     @classmethod

@@ -9,13 +9,13 @@ import pandas as pd
 from recloop.arrays import Mask
 from recloop.data.attributes import value_of_each
 from recloop.data.cells import read_ids
-from recloop.data.columns import find_columns, with_right_header
+from recloop.data.columns import find_columns, with_right_header, with_whole_times
 from recloop.data.engagement_types import bits_of
 from recloop.data.higgs import is_higgs, tidy_higgs
 from recloop.data.ids import Coded, look_up, positions
 from recloop.data.interactions import Interactions, read_flags, read_interactions
 from recloop.data.options import DataOptions
-from recloop.data.table import THINGS, Table, letters
+from recloop.data.table import THINGS, Table, stem
 from recloop.events import Events
 
 UNUSED = "not used"
@@ -76,10 +76,11 @@ def read_log(table: Table, options: DataOptions, of_people: bool) -> Parts:
     ):
         chosen = chosen.model_copy(update={"creator": ""})  # it is a column of the other table
     columns = find_columns(table, chosen, of_people)
+    table = with_whole_times(table, columns)
     log, rows = read_interactions(table, columns, options.time_format)
     parts = Parts(log, headers=columns if table.has_header else {})
     parts.note(table, columns)
-    parts.things = letters(columns["item"]).removesuffix("id") in THINGS
+    parts.things = stem(columns["item"]) in THINGS
     if "creator" in columns:
         creators = read_ids(rows, columns["creator"])
         codes, clash = value_of_each(log.items, creators)

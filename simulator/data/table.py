@@ -14,15 +14,15 @@ THINGS = (
 )
 """Headers of items that cannot be people of the same log."""
 
+SENDERS = ("sender", "source", "src", "fromnode", "from")
+RECEIVERS = ("followee", "followed", "friend", "receiver", "target", "dst", "tgt", "tonode", "to")
+
 ROLES = {
     "user": (
         *("follower", "user", "uid", "customer", "viewer", "visitor", "member", "reader"),
-        *("listener", "sender", "source", "src", "fromnode", "from"),
+        *("listener", *SENDERS),
     ),
-    "item": (
-        *("item", "iid", *THINGS),
-        *("followee", "followed", "friend", "receiver", "target", "dst", "tgt", "tonode", "to"),
-    ),
+    "item": ("item", "iid", *THINGS, *RECEIVERS),
     "rating": ("rating", "stars"),
     "weight": (
         *("weight", "plays", "playcount", "listens", "clicks", "count", "msplayed"),
@@ -112,7 +112,11 @@ def is_known_header(cell: str) -> bool:
 
 def letters(header: str) -> str:
     """`User ID`, `userId` and `user_id:token` are all `userid`."""
-    return re.sub(r"[\W_]", "", header.partition(":")[0]).lower()
+    return re.sub(r" \(\d+\)$|[\W_]", "", header.partition(":")[0]).lower()
+
+
+def stem(header: str) -> str:
+    return letters(header).removesuffix("id")
 
 
 def distinct_headers(headers: list[str]) -> list[str]:

@@ -114,6 +114,9 @@ def test_format_and_row_order_change_nothing():
         "%d.%m.%Y %H:%M",
         "%d %b %Y %H:%M",
         "%Y%m%d%H%M%S",
+        "%Y-%m-%d %H:%M:%S UTC",
+        "%m/%d/%y %H:%M",
+        "%a %b %d %H:%M:%S +0000 %Y",
     ],
 )
 def test_dates_give_the_times_that_they_stand_for(pattern):
@@ -121,6 +124,16 @@ def test_dates_give_the_times_that_they_stand_for(pattern):
     log = pd.DataFrame({"user": 1, "item": [1, 2, 3], "date": dates.strftime(pattern)})
     times = load_text(log.to_csv(index=False)).events.times
     assert times.tolist() == sorted(date.timestamp() for date in dates)
+
+
+def test_a_date_and_an_hour_in_two_columns_are_one_time():
+    data = load_text("user,item,date,time\n1,1,1970-01-02,00:01\n1,2,1970-01-01,23:00\n")
+    assert data.events.times.tolist() == [82_800, 86_460]
+
+
+def test_a_message_is_not_taken_for_the_item():
+    data = load_text("sender,content,receiver\nann,hello,bo\n")
+    assert data.to_frame().values.tolist() == [["ann", "bo"]]
 
 
 def test_a_spreadsheets_count_of_days_is_a_date_and_a_format_settles_an_ambiguous_one():
@@ -159,7 +172,12 @@ def test_a_rating_of_zero_or_below_is_kept_with_a_positive_confidence():
 
 @pytest.mark.parametrize(
     ("written", "numbers"),
-    [("1,234.5|7", [1234.5, 7]), ("1.234,5|7", [1234.5, 7]), ("1 234 567|0,5", [1234567, 0.5])],
+    [
+        ("1,234.5|7", [1234.5, 7]),
+        ("1.234,5|7", [1234.5, 7]),
+        ("1 234 567|0,5", [1234567, 0.5]),
+        ("0:00:07|1:00:00", [7, 3600]),
+    ],
 )
 def test_thousands_separators_are_read_where_the_column_shows_what_they_are(written, numbers):
     log = pd.DataFrame({"user": 1, "item": [1, 2], "plays": written.split("|")})
@@ -180,6 +198,8 @@ def test_thousands_separators_are_read_where_the_column_shows_what_they_are(writ
         ("user;item;plays\n1;1;2.601\n1;2;810\n", "line 2.*decimals or thousands"),
         ("user,item,plays\n1,1,-3\n", "line 2.*below 0"),
         ("user,item\n1.23457E+18,1\n", "rounded by a spreadsheet"),
+        ("user,item,user\n1,2,3\n", "the user could be any of"),
+        ("user,item,time\n1,1,18:30:00\n1,2,09:00:00\n", "is not a time"),
         ("1 2 13883\n1 3 40\n", "weights or times"),
         ('{"user": 1, "item": 2}\n', "not a table"),
         (b"PK\x03\x04\0\0\0\x08", "not a text file"),
