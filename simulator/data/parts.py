@@ -9,13 +9,13 @@ import pandas as pd
 from recloop.arrays import Mask
 from recloop.data.attributes import value_of_each
 from recloop.data.cells import read_ids
-from recloop.data.columns import find_columns, with_right_header
+from recloop.data.columns import find_columns, with_right_header, with_whole_times
 from recloop.data.engagement_types import bits_of
 from recloop.data.higgs import is_higgs, tidy_higgs
 from recloop.data.ids import Coded, look_up, positions
 from recloop.data.interactions import Interactions, read_flags, read_interactions
 from recloop.data.options import DataOptions
-from recloop.data.table import THINGS, Table, letters
+from recloop.data.table import THINGS, Table, stem
 from recloop.events import Events
 
 UNUSED = "not used"
@@ -54,6 +54,11 @@ class Parts:
     """The log's column for each role."""
     columns: dict[str, dict[str, str]] = field(default_factory=dict)
 
+    @property
+    def logs(self) -> list[Interactions]:
+        """The engagements, and what was ignored if that is known."""
+        return [self.log, self.ignored] if self.ignored else [self.log]
+
     def note(self, table: Table, roles: Mapping[str, str], others: str = UNUSED) -> None:
         """Record what each column was taken to be."""
         taken = self.columns.setdefault(table.name, dict.fromkeys(table.frame, others))
@@ -71,10 +76,11 @@ def read_log(table: Table, options: DataOptions, of_people: bool) -> Parts:
     ):
         chosen = chosen.model_copy(update={"creator": ""})  # it is a column of the other table
     columns = find_columns(table, chosen, of_people)
+    table = with_whole_times(table, columns)
     log, rows = read_interactions(table, columns, options.time_format)
     parts = Parts(log, headers=columns if table.has_header else {})
     parts.note(table, columns)
-    parts.things = letters(columns["item"]).removesuffix("id") in THINGS
+    parts.things = stem(columns["item"]) in THINGS
     if "creator" in columns:
         creators = read_ids(rows, columns["creator"])
         codes, clash = value_of_each(log.items, creators)
@@ -90,7 +96,7 @@ def read_log(table: Table, options: DataOptions, of_people: bool) -> Parts:
         shown |= ~read_flags(rows, columns["engaged"])
     if shown.any():
         parts.log, parts.ignored = _set_apart(log, shown, by_type="engaged" not in columns)
-    if is_higgs(parts.log):
+    if is_higgs(parts.log, table.has_header):
         parts.log = tidy_higgs(parts.log)
     return parts
 
