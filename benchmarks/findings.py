@@ -34,11 +34,16 @@ def questions(folder: Path) -> None:
     ]
     for name, data, kind, groups in studies:
         arms = ["random", "popular", "als", "friends-of-friends"] if name == "Twitch" else ARMS
-        results = recloop.run({"data": data}, kind=kind, arms=arms, groups=groups, seeds=3, progress=False)
+        results = recloop.run(
+            {"data": data}, kind=kind, arms=arms, groups=groups, seeds=3, progress=False
+        )
         rows = results.summary.query("metric == 'gini' and basis != 'engagement'")
         table = rows.pivot_table("vs_raw", ["group", "basis", "level"], "arm", sort=False)
         table["raw"] = rows.query("arm == 'organic'").set_index(["group", "basis", "level"])["raw"]
-        show(f"{name}, {kind}; widest interval {(rows['vs_raw_high'] - rows['vs_raw']).max():.3f}", table)
+        show(
+            f"{name}, {kind}; widest interval {(rows['vs_raw_high'] - rows['vs_raw']).max():.3f}",
+            table,
+        )
 
 
 def validation(folder: Path) -> None:
@@ -54,13 +59,18 @@ def validation(folder: Path) -> None:
     }
     for source, core in logs.items():
         table = recloop.validate(data=folder / source, set={"data.core": core}).table
-        show(source, table.query("level == 'item' and metric in ['gini', 'tail_share', 'log_likelihood']"))
+        show(
+            source,
+            table.query("level == 'item' and metric in ['gini', 'tail_share', 'log_likelihood']"),
+        )
 
 
 def mansoury(folder: Path) -> None:
     for choice in ("rank", "clicks"):
         changes = {"audience.choice": choice, "groups": ["user.gender"]}
-        metrics = recloop.run("mansoury-2020", data=folder / "ml-1m", set=changes, seeds=3, progress=False).metrics
+        metrics = recloop.run(
+            "mansoury-2020", data=folder / "ml-1m", set=changes, seeds=3, progress=False
+        ).metrics
         rows = metrics.query(
             "round in [1, 20] and (metric in ['taste_shift', 'taste_gap', 'homogenisation'] "
             "or group == 'all' and metric in ['arp', 'coverage', 'gini'] and basis != 'engagement')"
@@ -72,16 +82,28 @@ def intervals() -> None:
     """How often the 95% interval covers 0, for two arms that differ only in their random start."""
     models = {"other": {"type": "als", "start": 1}}
     world = {"users": 150, "items": 300, "events": 5000}
-    results = recloop.run(arms=["als", "other"], models=models, world=world, rounds=5, seeds=1000, progress=False)
+    results = recloop.run(
+        arms=["als", "other"], models=models, world=world, rounds=5, seeds=1000, progress=False
+    )
     covered = []
     for first in range(0, 1000, 5):
         cells = [cell for cell in results.experiment.cells if first <= cell.seed < first + 5]
         experiment = recloop.Results(replace(results.experiment, cells=cells), results.open_run)
-        rows = experiment.compare("als", "other").query("level == 'item' and metric in ['gini', 'utility']")
+        rows = experiment.compare("als", "other").query(
+            "level == 'item' and metric in ['gini', 'utility']"
+        )
         covered.append(rows.assign(covered=(rows["low"] <= 0) & (rows["high"] >= 0)))
-    show("200 experiments of 5 seeds", pd.concat(covered).groupby(["metric", "basis"])[["covered"]].mean())
+    show(
+        "200 experiments of 5 seeds",
+        pd.concat(covered).groupby(["metric", "basis"])[["covered"]].mean(),
+    )
 
 
 if __name__ == "__main__":
     study, *folders = sys.argv[1:]
-    {"questions": questions, "validation": validation, "mansoury": mansoury, "intervals": intervals}[study](*map(Path, folders))
+    {
+        "questions": questions,
+        "validation": validation,
+        "mansoury": mansoury,
+        "intervals": intervals,
+    }[study](*map(Path, folders))

@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from recloop.errors import InputError
     from recloop.results.results import Results
     from recloop.scenarios.offline.evaluate import evaluate
+    from recloop.scenarios.studies.audit import audit
     from recloop.scenarios.studies.failures import RunError
     from recloop.scenarios.studies.load import load
+    from recloop.scenarios.studies.rerank import rerank
     from recloop.scenarios.studies.run import run, sweep
     from recloop.scenarios.studies.validate import validate
 
@@ -22,9 +24,11 @@ __all__ = [
     "Reranker",
     "Results",
     "RunError",
+    "audit",
     "evaluate",
     "load",
     "metrics",
+    "rerank",
     "run",
     "sweep",
     "testing",
@@ -41,7 +45,9 @@ _HOMES = {
     "InputError": "recloop.errors",
     "Results": "recloop.results.results",
     "RunError": "recloop.scenarios.studies.failures",
+    "audit": "recloop.scenarios.studies.audit",
     "load": "recloop.scenarios.studies.load",
+    "rerank": "recloop.scenarios.studies.rerank",
     "run": "recloop.scenarios.studies.run",
     "sweep": "recloop.scenarios.studies.run",
     "validate": "recloop.scenarios.studies.validate",

@@ -43,7 +43,7 @@ def fit_preferences(
     preferences = panel.settle(strength)
     if not options.repeats:
         horizon = len(events) * _HELD_OUT / (1 - _HELD_OUT)
-        preferences = allow_for_depletion(preferences, panel.eligibility, panel.pace, horizon, LUCK)
+        preferences = allow_for_depletion(preferences, panel, horizon, LUCK)
     return replace(preferences, fortune=forecast.fortune(known))
 
 

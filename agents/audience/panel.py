@@ -19,7 +19,10 @@ _LENIENCY = 0.5  # a long history is put down half to liking more, and half to l
 
 
 class Panel:
-    """Finds the visibility under which, whatever the tastes, items get the shares of `weights`."""
+    """Finds the visibility under which each item gets its `due`, whatever the tastes and the pace.
+
+    That is its share of events if the log went on, with users choosing by `weights` alone.
+    """
 
     def __init__(
         self,
@@ -56,9 +59,12 @@ class Panel:
         self._users, self._voices = _sample(pace, _USERS, luck.of("users"))
         self._items, multiples = _sample(self._shares, _ITEMS, luck.of("items"))
         self._pace = self._voices * pace[self._users].astype(np.float32)
-        self._sampled_shares = multiples * self._shares[self._items]
+        due = eligibility.spread(first_ids(len(activity)), activity[:, None] * 1.0, weights)[0][
+            :, 0
+        ]
+        self.due = (due / due.sum() if due.any() else self._shares).astype(np.float32)
+        self._sampled_due = multiples * self.due[self._items]
         self._affinity, self._open = self._tables(self._items)
-        self._plain_pull = self._pull(self._open @ self._sampled_shares)
 
     def settle(self, strength: float) -> Preferences:
         """Preferences of this strength, with the like rate and the shares that were asked for."""
@@ -83,18 +89,20 @@ class Panel:
         return float(self._voices[rows] @ np.log(np.maximum(chances, 1e-30)))
 
     def _balance(self, strength: float) -> tuple[Preferences, Array, Array]:
-        """Iterative proportional fitting. Returns each user's `_pull` and total rate as well."""
+        """Iterative proportional fitting. It also returns each user's pull and total rate.
+
+        A user's pull is the share of all events that they give to a unit of rate.
+        """
         preferences = replace(self._start, strength=strength, appeal=self._start.appeal.copy())
-        wanted = self._sampled_shares * (self._plain_pull @ self._open)
-        pull = self._plain_pull
+        pull = self._pace
         for step in range(3):
             liking = preferences.given(self._affinity, self._users[:, None], self._items)
             liking *= self._open
             keenness = liking**preferences.power
             for _ in range(2):
-                visibility = wanted / np.maximum(pull @ keenness, 1e-20)
+                visibility = _share(self._sampled_due, pull @ keenness)
                 totals = keenness @ visibility
-                pull = self._pull(totals)
+                pull = _share(self._pace, totals) / self._pace.sum()
             browsed = liking @ visibility
             if step < 2 and browsed.any():
                 liked = ((liking * liking) @ visibility)[browsed > 0] / browsed[browsed > 0]
@@ -107,19 +115,18 @@ class Panel:
         affinity, is_open = self._tables(items)
         keenness = preferences.given(affinity, self._users[:, None], items) ** preferences.power
         # An item that the whole panel has seen is judged as if they had not.
-        is_open[:, self._plain_pull @ is_open == 0] = 1
+        is_open[:, pull @ is_open == 0] = 1
         keenness *= is_open
-        wanted = self._shares[items] * (self._plain_pull @ is_open)
-        return wanted / np.maximum(pull @ keenness, 1e-20), keenness
+        return _share(self.due[items], pull @ keenness), keenness
 
     def _tables(self, items: Ids) -> tuple[Array, Array]:
         """The panel's affinity for these items, and 1 where they are eligible."""
         affinity = self._start.taste.affinity_table(self._users, items)
         return affinity, replace(self.eligibility, live=items).table(self._users)
 
-    def _pull(self, totals: Array) -> Array:
-        """The events that each user gives to a unit of rate, out of their total rate."""
-        return np.divide(self._pace, totals, out=np.zeros_like(totals), where=totals > 0)
+
+def _share(amounts: Array, among: Array) -> Array:
+    return np.divide(amounts, among, out=np.zeros_like(among), where=among > 1e-20)
 
 
 def _sample(weights: Array, size: int, luck: Luck) -> tuple[Ids, Array]:

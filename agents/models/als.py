@@ -19,7 +19,9 @@ class ALS(FactorModel):
         iterations: int = Field(10, ge=1, le=1000, description="Sweeps in a fit from scratch")
         regularization: float = Field(20.0, gt=0, description="L2 penalty on the factors")
         confidence: float = Field(4.0, gt=0, description="Weight of an event; an absence has 1")
-        weighted: bool = Field(False, description="Multiply the confidence by the rating")
+        weighted: bool | None = Field(
+            None, description="Scale confidence by weight or rating; if unset, by weight only"
+        )
         debias: float = debias_option()
         warm_start: bool = Field(
             True, description="Retrain from the last factors, not from scratch"
@@ -43,7 +45,8 @@ class ALS(FactorModel):
             )
 
     def _confidence(self, log: Log, by_item: bool) -> sparse.csr_matrix:
-        counts = log.matrix(by_item=by_item, weighted=self.options.weighted)
+        asked, has_weights = self.options.weighted, log.data.events.weights is not None
+        counts = log.matrix(by_item=by_item, weighted=has_weights if asked is None else asked)
         confidence = sparse.csr_matrix(counts)  # shares the indices, which are not copied
         confidence.data = counts.data * self.options.confidence
         if self.options.debias:

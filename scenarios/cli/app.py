@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from recloop.errors import InputError
+from recloop.scenarios.cli.audit import audit
 from recloop.scenarios.cli.evaluate import evaluate
 from recloop.scenarios.cli.flags import (
     SOURCE_HELP,
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(sweep)
+app.command()(audit)
 app.command()(evaluate)
 
 

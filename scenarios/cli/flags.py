@@ -8,7 +8,7 @@ import typer
 ScenarioName = Annotated[
     str, typer.Argument(metavar="[SCENARIO]", help="A bundled name or a TOML file.")
 ]
-SOURCE_HELP = "A file, a folder or a synthetic world."
+SOURCE_HELP = "A file, a folder, a data set's name or a synthetic world."
 Data = Annotated[str | None, typer.Option(metavar="SOURCE", help=SOURCE_HELP)]
 Arms = Annotated[
     list[str] | None,

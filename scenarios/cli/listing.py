@@ -9,6 +9,7 @@ from rich.text import Text
 
 from recloop.agents.component import ModelOptions, RerankerOptions
 from recloop.agents.registry import BUILT_IN, NOUNS, find
+from recloop.data.downloads import DATA_SETS
 from recloop.options import Options
 from recloop.scenarios.schema.describe import as_toml, first_line, plain_options, tables
 from recloop.scenarios.schema.files import bundled, read_scenario
@@ -24,8 +25,9 @@ def render() -> Group:
         (name, f"Synthetic. {first_line(resolve_name(home))}") for name, home in WORLDS.items()
     ]
     files = [
-        ("FILE", "A log in CSV or Parquet"),
-        ("FOLDER", "MovieLens 100K, 1M or latest, as distributed"),
+        *((name, f"Downloaded once. {entry.description}") for name, entry in DATA_SETS.items()),
+        ("FILE", "A log in CSV or Parquet, an edge list, or a RecSys Challenge file"),
+        ("FOLDER", "MovieLens, Last.fm or RecBole files, as distributed"),
     ]
     keys = [
         row

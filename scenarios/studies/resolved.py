@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from recloop.data.dataset import Dataset
-from recloop.data.options import TABLES
+from recloop.data.options import TABLES, DataOptions
 from recloop.scenarios.schema.arms import Arm, Part
 from recloop.scenarios.schema.files import anchored
 from recloop.scenarios.schema.overrides import anchored_grid
@@ -21,7 +21,7 @@ def resolved(
     sources = {role: getattr(scenario.data, role) for role in TABLES}
     if isinstance(scenario.data.source, Dataset):
         scenario = scenario.model_copy(
-            update={"data": scenario.data.model_copy(update={"catalogue": "table"})}
+            update={"data": DataOptions(**sources["source"].to_options())}
         )
         sources = sources["source"].to_tables()
     settings = scenario.model_dump(

@@ -30,7 +30,17 @@ def are_people(parts: Parts, options: DataOptions) -> bool:
         return False
     creators = parts.made_by.creators.ids
     shared = creators[positions(parts.log.user_ids, creators) != NONE]
-    return len(shared) > 0 and (parts.follows is not None or not shared.str.isdigit().all())
+    if len(shared) == 0 or not shared.str.isdigit().all():
+        return len(shared) > 0
+    if parts.follows is None:
+        return False
+    followed = parts.follows.item_ids
+    if (followed.isin(parts.log.user_ids) & ~followed.isin(creators)).any():
+        return True
+    raise InputError(
+        f'"{shared[0]}" is the id of both a user and a creator. Set data.people=true if users and '
+        "creators are the same people, and data.people=false if they are only numbered alike."
+    )
 
 
 def drop_own(parts: Parts) -> None:
