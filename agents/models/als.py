@@ -9,6 +9,7 @@ from recloop.agents.models.factors import FactorModel
 from recloop.agents.models.propensity import debias_option, inverse_propensities
 from recloop.agents.models.sweep import improve_factors
 from recloop.log import Log
+from recloop.threads import thread_count
 
 
 class ALS(FactorModel):
@@ -63,7 +64,7 @@ class ALS(FactorModel):
             factors=self.options.factors,
             regularization=self.options.regularization,
             iterations=self.options.iterations,
-            num_threads=1,
+            num_threads=thread_count(),  # which changes no number here
             random_state=self.luck.generator(),
         )
         model.fit(confidence, show_progress=False)

@@ -18,6 +18,9 @@ Grid = Annotated[
 Cluster = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+Stress = Annotated[
+    bool, typer.Option("--stress", help="Repeat under other assumptions, and say what holds.")
+]
 MaxCost = Annotated[
     float,
     typer.Option(metavar="SHARE", min=0, max=1, help="The engagement that less bias may cost."),
@@ -32,6 +35,7 @@ def run(
     seeds: Seeds = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
+    stress: Stress = False,
     max_cost: MaxCost = 0.02,
     changes: Changes = None,
     out: Out = None,
@@ -77,6 +81,7 @@ def _prepare(command: str, changes: list[str], flags: dict[str, Any]) -> Callabl
     from recloop.scenarios.schema.overrides import parse_assignments, parse_grid
 
     flags |= {"set": parse_assignments(changes), "out": flags["out"] or True}
+    flags["stress"] = flags.get("stress") or None  # leaves the scenario's own value
     if "grid" in flags:
         flags["grid"] = parse_grid(flags["grid"] or [])
         check_size(flags["grid"])

@@ -48,6 +48,7 @@ def commented_file(scenario: Scenario) -> str:
     used = [
         (section, part.name)
         for arm in resolve_arms(scenario)
+        if arm.name in scenario.arms  # not the twins that `decompose` adds
         for section, part in arm.parts.items()
     ]
     for section, name in dict.fromkeys(used):
@@ -56,6 +57,9 @@ def commented_file(scenario: Scenario) -> str:
             f"{section}.{tomlkit.key(name).as_string()}", part.options, first_line(part.builder)
         )
         lines += [header, *([f"type = {as_toml(part.type)}"] if part.type != name else []), *rest]
+    if scenario.grid:
+        lines.append("[grid]  # Values to try, in every combination.")
+        lines.append(tomlkit.dumps(scenario.grid))
     return "\n".join(lines)
 
 

@@ -40,6 +40,8 @@ def read_scenario(source: str | Path) -> dict[str, Any]:
     for key in (*TABLES, "vocabulary"):
         if isinstance(data, dict) and isinstance(data.get(key), str):
             data[key] = anchored(data[key], path.parent)
+    if str(source) not in bundled() and isinstance(folder := settings.get("plugins", "."), str):
+        settings["plugins"] = os.path.normpath((path.parent / Path(folder).expanduser()).absolute())
     return {"name": path.stem, **settings}
 
 

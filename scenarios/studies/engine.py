@@ -22,6 +22,7 @@ from recloop.scenarios.studies.memory import fit_jobs
 from recloop.scenarios.studies.plan import Plan, Task, make_plan
 from recloop.scenarios.studies.progress import progress_bar
 from recloop.scenarios.studies.stage import Stage
+from recloop.scenarios.studies.stress import stress_points
 from recloop.scenarios.studies.workers import Outcomes, Processes, ThisProcess, Workers, complete
 
 
@@ -38,7 +39,7 @@ def conduct(
     started = time.perf_counter()
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"jobs = {jobs}: should be at least 1, or -1 for all cores")
-    plan = make_plan(scenario, points)
+    plan = make_plan(scenario, stress_points(scenario) if scenario.stress else points)
     path = None if out is True or not out else out
     found = Folder.find(plan.experiment, path) if out else None
     missing = [task for task in plan.tasks if not (found and found.has_run(task.key))]

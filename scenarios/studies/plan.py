@@ -32,6 +32,11 @@ _NOT_IN_EVERY_RUN = {
     "models",
     "rerankers",
     "grid",
+    "decompose",
+    "stress",
+    "plugins",
+    "evaluate",
+    "validation",
 }
 
 

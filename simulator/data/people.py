@@ -22,7 +22,7 @@ def make_people_the_items(name: str, parts: Parts, options: DataOptions) -> None
 
 
 def are_people(parts: Parts, options: DataOptions) -> bool:
-    """Numbers may coincide by chance, so they count only if there is a follow table too."""
+    """Numbers may coincide by chance, so they count only if users follow users who made nothing."""
     for said in (options.people, parts.people):
         if said is not None:
             return said

@@ -9,6 +9,7 @@ import pandas as pd
 from recloop.report.sentences import number
 from recloop.results.cells import CONTROL
 from recloop.results.intervals import interval
+from recloop.results.readings import select
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ def group_rows(table: pd.DataFrame, key: str) -> pd.DataFrame:
     return rows.assign(group=rows["group"].astype("str").str.removeprefix(f"{key}="))
 
 
-def measures(results: "Results", key: str) -> list[tuple[str, str, str]]:
+def measures_of(results: "Results", key: str) -> list[tuple[str, str, str]]:
     """The (level, basis, metric) to show: who pays among users, or else how biased a group is."""
     rows = group_rows(results.outcomes, key)
     known = list(dict.fromkeys(zip(rows["level"], rows["basis"], rows["metric"], strict=True)))
@@ -47,7 +48,7 @@ def group_table(results: "Results", key: str) -> tuple[str, list[str], list[list
     values = rows.set_index(["level", "basis", "metric", "group", "arm"])[
         "value" if of_users else "vs_raw"
     ]
-    shown = [found for found in measures(results, key) if of_users or found[2] == "gini"]
+    shown = [found for found in measures_of(results, key) if of_users or found[2] == "gini"]
     lines = [
         [
             metric if of_users else f"{level} {basis}",
@@ -69,10 +70,19 @@ def group_table(results: "Results", key: str) -> tuple[str, list[str], list[list
     return heading, ["", key.partition(".")[2], *results.arms], lines
 
 
+def level_sentences(results: "Results") -> list[str]:
+    """A heading, and how each arm moves Gini at the level that is not the one recommended."""
+    level = "item" if results.experiment.level == "creator" else "creator"
+    basis = "engagement" if level == "item" else "exposure"
+    rows = select(results.summary, level=level, group="all", metric="gini", basis=basis)
+    changes = [f"{row.arm} {number(row.vs_raw, '+.3f')}" for row in rows.itertuples()]
+    return [f"Change in {basis} Gini from raw at {level} level", ", ".join(changes) + "."]
+
+
 def by_group(results: "Results", key: str) -> "Figure":
     from recloop.report.style import BASIS_NAMES, METRIC_NAMES, data_label, panels
 
-    rows, shown = group_rows(results.outcomes, key), measures(results, key)
+    rows, shown = group_rows(results.outcomes, key), measures_of(results, key)
     with panels(len(shown), f"{data_label(results.experiment.data)}: by {key}", columns=2) as (
         figure,
         axes,

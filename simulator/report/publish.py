@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+import pandas as pd
 import pyarrow.parquet as pq
 import tomlkit
 
 from recloop.errors import InputError
 from recloop.report.advice import has_a_choice
+from recloop.report.decomposition import BASES
 from recloop.report.spreadsheet import to_csv
+from recloop.results.decomposition import frozen_twins
 from recloop.results.experiment import Experiment
 from recloop.results.folder import Folder
 from recloop.results.results import Results
+from recloop.results.stress import is_stress_test
 from recloop.results.tables import metric_batches
 
 
@@ -34,7 +38,7 @@ def publish(results: Results, folder: Folder) -> None:
         for path in (folder.path / "figures").glob("*.png"):
             if f"figures/{path.name}" in set(stored.files) - set(files):
                 path.unlink()
-        folder.write_manifest(replace(results.experiment, files=files))
+        folder.write_manifest(replace(results.experiment, files=files, remarks=results.remarks))
 
 
 def _places(experiment: Experiment) -> set[tuple[str, str, int]]:
@@ -67,6 +71,12 @@ def _write_tables(results: Results, folder: Folder) -> Iterator[str]:
     }
     if has_a_choice(results):
         texts["trade-off.csv"] = to_csv(results.trade_off())
+    if is_stress_test(results):
+        texts["stress.csv"] = to_csv(results.flips())
+    if frozen_twins(results):
+        texts["decomposition.csv"] = to_csv(
+            pd.concat(results.decompose(basis=basis) for basis in BASES)
+        )
     for name, text in texts.items():
         folder.write_text(name, text)
         yield name

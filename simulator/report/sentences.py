@@ -1,6 +1,5 @@
 """The results in plain words."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from math import isnan
 from typing import TYPE_CHECKING, Any
@@ -139,13 +138,8 @@ def _used_up(results: "Results", readings: Readings) -> str:
 
 
 def _remarks(results: "Results") -> list[str]:
-    shares: dict[tuple[str, str], float] = defaultdict(float)
-    distinct = dict.fromkeys((cell.arm, cell.key) for cell in results.experiment.cells)
-    runs = Counter(arm for arm, _ in distinct)
-    for arm, key in distinct:
-        for remark, share in results.open_run(key).notes["remarks"].items():
-            shares[arm, remark] += share / runs[arm]
     return [
         f"{arm}: {f'{share:.1%}' if share >= 0.001 else 'under 0.1%'} of lists {remark}."
-        for (arm, remark), share in shares.items()
+        for arm, shares in results.remarks.items()
+        for remark, share in shares.items()
     ]

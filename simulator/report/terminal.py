@@ -10,8 +10,10 @@ from rich.text import Text
 
 from recloop.report.advice import advice
 from recloop.report.headline import Headline, headlines, rests_on_control
+from recloop.report.sections import sections
 from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs, number
 from recloop.results.cases import a_few, describe
+from recloop.results.stress import as_set
 from recloop.results.tradeoff import MAX_COST
 
 if TYPE_CHECKING:
@@ -65,7 +67,8 @@ def text_table(headers: list[str], rows: list[list[str]], labels: int = 1) -> Ta
     return table
 
 
-def render(results: "Results", max_cost: float = MAX_COST) -> Group:
+def render(whole: "Results", max_cost: float = MAX_COST) -> Group:
+    results = as_set(whole)
     lines = headlines(results)
     shown = {id(case) for case in a_few(results.cases, _MOST_ROWS)}
     headers, rows = headline_table(results, [line for line in lines if id(line.case) in shown])
@@ -80,6 +83,9 @@ def render(results: "Results", max_cost: float = MAX_COST) -> Group:
         for line in lines:
             parts.append(Text.assemble((line.arm, "bold"), " ", arm_sentence(results, line)))
         parts.append(Text())
+    for section in sections(whole):
+        table = [text_table(section.headers, section.rows, labels=2)] if section.rows else []
+        parts += [Text(section.heading, "bold"), *map(Text, section.lines), *table, Text()]
     if picks := advice(results, max_cost):
         parts += [Text(picks[0], "bold"), Text("\n".join(picks[1:]) + "\n")]
     return Group(*parts, Text("\n".join(caveats(results)), "dim"))

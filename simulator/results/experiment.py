@@ -32,6 +32,8 @@ class Experiment:
     """As `data`, which is the first point's, for every point: by `Cell.log`."""
     files: list[str] = field(default_factory=list)
     """The tables and figures in the folder. Empty until all of them describe these cells."""
+    remarks: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """`Results.remarks`, such as that retrieval was used, for whoever reads the manifest."""
 
     @property
     def grid(self) -> list[str]:
@@ -65,6 +67,7 @@ class Experiment:
         old, scenario = stored.scenario, dict(self.scenario)
         scenario["arms"] = list(dict.fromkeys([*old["arms"], *scenario["arms"]]))
         scenario["seeds"] = max(old["seeds"], scenario["seeds"])
+        scenario["decompose"] |= old["decompose"]
         for section in _COMPONENTS:
             scenario[section] = {**old[section], **scenario[section]}
         if scenario.get("grid"):

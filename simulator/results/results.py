@@ -1,5 +1,6 @@
 """What `recloop.run` and `recloop.sweep` return."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recloop.errors import unknown
-from recloop.results import comparison, tradeoff
+from recloop.results import comparison, decomposition, stress, tradeoff
 from recloop.results.cases import Case, a_few, find_cases
 from recloop.results.experiment import Experiment
 from recloop.results.folder import Folder
@@ -81,6 +82,28 @@ class Results:
             if arm not in self.arms:
                 raise unknown("arm", arm, self.arms)
         return comparison.compare(self.outcomes, self.experiment.grid, a, b, self.open_run)
+
+    def decompose(self, metric: str = "gini", basis: str = "exposure") -> pd.DataFrame:
+        """Each retrained arm's change from raw, as organic drift, algorithm and feedback loop."""
+        return decomposition.decompose(self, metric, basis)
+
+    def flips(self) -> pd.DataFrame:
+        """Of a stress test: each verdict, whether it holds, and which assumptions flip it."""
+        return stress.flips(self)
+
+    @cached_property
+    def remarks(self) -> dict[str, dict[str, float]]:
+        """For each arm, what was unusual about its lists, and of what share of them it is true."""
+        keys: dict[str, dict[str, None]] = defaultdict(dict)
+        for cell in self.experiment.cells:
+            keys[cell.arm][cell.key] = None
+        found = {
+            arm: pd.DataFrame(self.open_run(key).notes["remarks"] for key in own)
+            for arm, own in keys.items()
+        }
+        return {
+            arm: shares.fillna(0).mean().to_dict() for arm, shares in found.items() if shares.size
+        }
 
     def at(self, values: Mapping[str, Any]) -> "Results":
         """The part of a sweep that has these grid values, as in `{"audience.adoption": 0.5}`."""

@@ -24,6 +24,11 @@ def is_stress_test(results: "Results") -> bool:
     return len({cell.point.get(ASSUMPTION) for cell in results.experiment.cells}) > 1
 
 
+def as_set(results: "Results") -> "Results":
+    """The study itself, without the repeats of a stress test."""
+    return results.at({ASSUMPTION: AS_SET}) if ASSUMPTION in results.experiment.grid else results
+
+
 def flips(results: "Results") -> pd.DataFrame:
     """Each verdict against raw as the scenario is set, and the assumptions that give another."""
     if not is_stress_test(results):

@@ -79,7 +79,10 @@ def test_a_follow_table_is_read_beside_a_log_or_as_one(headers):
     alone = recloop.load(follows, kind="user-to-user")
     assert (alone.bare, alone.left_out) == (True, {"to oneself": 1})
     assert alone.to_frame().values.tolist() == [["1", "2"], ["2", "3"]]
-    beside = recloop.load(LOG.assign(author=[2, 2, 3]), follows=follows, kind="user-to-user")
+    posts = LOG.assign(author=[2, 2, 3])
+    with pytest.raises(InputError, match=r"data\.people"):
+        recloop.load(posts, follows=follows, kind="user-to-user")
+    beside = recloop.load(posts, follows=follows, kind="user-to-user", people=True)
     assert beside.people
     assert beside.to_tables()["follows"].values.tolist() == [["1", "2"], ["2", "3"]]
 

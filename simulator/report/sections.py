@@ -1,0 +1,40 @@
+"""The findings that only some studies have, for the terminal and the report alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from recloop.report.decomposition import decomposition_sentences
+from recloop.report.groups import group_table, level_sentences
+from recloop.report.stress import stress_sentences
+from recloop.results.decomposition import frozen_twins
+from recloop.results.stress import as_set, is_stress_test
+
+if TYPE_CHECKING:
+    from recloop.results.results import Results
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    lines: list[str] = field(default_factory=list)
+    headers: list[str] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    """A table, whose first two columns are words."""
+
+
+def sections(whole: "Results") -> Iterator[Section]:
+    results = as_set(whole)
+    if not results.experiment.grid:
+        if results.outcomes["level"].nunique() > 1:
+            heading, *lines = level_sentences(results)
+            yield Section(heading, lines)
+        for key in results.scenario["groups"]:
+            heading, headers, rows = group_table(results, key)
+            yield Section(heading, [], headers, rows)
+        if frozen_twins(results):
+            heading, *lines = decomposition_sentences(results)
+            yield Section(heading, lines)
+    if is_stress_test(whole):
+        heading, *lines = stress_sentences(whole)
+        yield Section(heading, lines)
