@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from recloop import metrics, testing
     from recloop.agents.plugins.bases import Audience, Metric, Model, Reranker
     from recloop.errors import InputError
+    from recloop.results.evaluation import Evaluation
     from recloop.results.results import Results
     from recloop.scenarios.offline.evaluate import evaluate
     from recloop.scenarios.studies.audit import audit
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Audience",
+    "Evaluation",
     "InputError",
     "Metric",
     "Model",
@@ -43,6 +45,7 @@ _HOMES = {
     "Model": "recloop.agents.plugins.bases",
     "Reranker": "recloop.agents.plugins.bases",
     "InputError": "recloop.errors",
+    "Evaluation": "recloop.results.evaluation",
     "Results": "recloop.results.results",
     "RunError": "recloop.scenarios.studies.failures",
     "audit": "recloop.scenarios.studies.audit",

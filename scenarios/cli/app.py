@@ -16,6 +16,7 @@ from recloop.scenarios.cli.flags import (
     Json,
     ScenarioName,
 )
+from recloop.scenarios.cli.report import report
 from recloop.scenarios.cli.sweep import run, sweep
 
 app = typer.Typer(
@@ -30,6 +31,7 @@ app.command()(run)
 app.command()(sweep)
 app.command()(audit)
 app.command()(evaluate)
+app.command()(report)
 
 
 @app.command()

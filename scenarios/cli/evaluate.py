@@ -24,7 +24,7 @@ def evaluate(
 ) -> None:
     """Fit each arm once, with no loop, and measure its accuracy and bias on held-out data."""
     from recloop.report.one_shot import render
-    from recloop.scenarios.cli.output import say, show
+    from recloop.scenarios.cli.output import say_where, show
     from recloop.scenarios.offline.evaluate import evaluate
     from recloop.scenarios.schema.overrides import parse_assignments, parse_grid
 
@@ -38,4 +38,4 @@ def evaluate(
         out=out or True,
     )
     show(render(evaluation))
-    say(f"Tables and figures are in {evaluation.folder}")
+    say_where(evaluation.folder)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console, RenderableType
@@ -14,6 +15,10 @@ def show(results: RenderableType) -> None:
 
 def show_json(results: Any) -> None:
     print(json.dumps(results, indent=1, allow_nan=False))
+
+
+def say_where(folder: Path | None) -> None:
+    say(f"Tables and figures are in {folder}. Open {Path(folder or '', 'report.html')}")
 
 
 def say(message: str) -> None:

@@ -92,7 +92,7 @@ def _prepare(command: str, changes: list[str], flags: dict[str, Any]) -> Callabl
 
 def _show(study: Callable[[], "Results"], max_cost: float) -> None:
     from recloop.report.terminal import render
-    from recloop.scenarios.cli.output import say, show
+    from recloop.scenarios.cli.output import say, say_where, show
     from recloop.scenarios.studies.failures import RunError
 
     results: Results | None
@@ -102,7 +102,7 @@ def _show(study: Callable[[], "Results"], max_cost: float) -> None:
         results, failure = error.results, error
     if results:
         show(render(results, max_cost))
-        say(f"Tables and figures are in {results.folder}")
+        say_where(results.folder)
     if failure:
         say(f"{failure.tracebacks}\nerror: {failure}".lstrip())
         say("Repeat the command to try these again." if results else "No run finished.")

@@ -4,26 +4,34 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from recloop.data.dataset import Dataset
 from recloop.errors import InputError
+from recloop.report.drawing import in_turn
+from recloop.report.publish import publish
+from recloop.results.annex import VALIDATION, Annex, names_path, pack_names, unit_names
 from recloop.results.folder import Folder
+from recloop.results.memory import InMemory
 from recloop.results.results import Results
-from recloop.results.run import Run
 from recloop.scenarios.schema.grid import Point
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.cluster import Cluster
 from recloop.scenarios.studies.failures import Failure, run_error
+from recloop.scenarios.studies.fit_check import fit_check
 from recloop.scenarios.studies.memory import fit_jobs
 from recloop.scenarios.studies.plan import Plan, Task, make_plan
 from recloop.scenarios.studies.progress import progress_bar
 from recloop.scenarios.studies.stage import Stage
 from recloop.scenarios.studies.stress import stress_points
 from recloop.scenarios.studies.workers import Outcomes, Processes, ThisProcess, Workers, complete
+
+Store = Folder | InMemory
 
 
 def conduct(
@@ -48,17 +56,21 @@ def conduct(
         folder = Folder.claim(plan.experiment, path) if out else None
         if folder and found and folder.path != found.path:  # another command came between
             missing = [task for task in plan.tasks if not folder.has_run(task.key)]
-        runs: dict[str, Run] = {}
+        store = folder or InMemory()
         try:
-            failures = _collect(plan, missing, workers, folder or runs, progress)
+            failures = _collect(plan, missing, workers, store, progress)
             cells = [cell for cell in plan.experiment.cells if cell.key not in failures]
             timings = {"seconds": time.perf_counter() - started}
             results = Results(
                 replace(plan.experiment, cells=cells, timings=timings),
-                folder.open_run if folder else runs.__getitem__,
+                store.open_run,
+                folder.path if folder else None,
+                store.annex(),
             )
             if folder and cells:
-                results.save(folder.path)
+                publish(
+                    results, folder, workers.share if isinstance(workers, Processes) else in_turn
+                )
         except (KeyboardInterrupt, OSError) as stop:
             if folder:
                 done = sum(folder.has_run(task.key) for task in plan.tasks)
@@ -86,35 +98,49 @@ def _hire(tasks: Sequence[Task], jobs: int | None, cluster: str | None) -> Worke
 
 
 def _collect(
-    plan: Plan, tasks: list[Task], workers: Workers, store: Folder | dict[str, Run], progress: bool
+    plan: Plan, tasks: list[Task], workers: Workers, store: Store, progress: bool
 ) -> dict[str, Failure]:
-    keep = store.store_run if isinstance(store, Folder) else store.__setitem__
     failures = {}
-    with progress_bar(progress) as bar, closing(_outcomes(plan, tasks, workers)) as outcomes:
+    with progress_bar(progress) as bar, closing(_outcomes(plan, tasks, workers, store)) as outcomes:
         step = bar.add_task("Runs", total=len(plan.tasks), completed=len(plan.tasks) - len(tasks))
         for key, outcome in outcomes:
             if isinstance(outcome, Failure):
                 failures[key] = outcome
                 bar.update(step, description=f"Runs ({len(failures):,} failed)")
             else:
-                keep(key, outcome)
+                store.store_run(key, outcome)
             bar.advance(step)
     return failures
 
 
-def _outcomes(plan: Plan, tasks: list[Task], workers: Workers) -> Outcomes:
+def _outcomes(plan: Plan, tasks: list[Task], workers: Workers, store: Store) -> Outcomes:
     for _, group in groupby(tasks, lambda task: task.stage):
         sharing = list(group)
         scenario = sharing[0].scenario
         try:
             with threadpool_limits(1):
-                stage = Stage.prepare(scenario, plan.shelf.load(scenario))
+                data = plan.shelf.load(scenario)
+                stage = Stage.prepare(scenario, data)
         except Exception as error:
             failure = Failure.of(error)
             yield from ((task.key, failure) for task in sharing)
         else:
-            yield from complete(workers, stage, [_without_data(task) for task in sharing])
-            del stage
+            with closing(complete(workers, stage, list(map(_without_data, sharing)))) as outcomes:
+                # Once a run is back the workers are busy, and this process has time to spare.
+                yield next(outcomes)
+                store.store_annex(_annex(sharing[0], stage, data))
+                yield from outcomes
+            del stage, data
+
+
+def _annex(task: Task, stage: Stage, data: Dataset) -> Annex:
+    listed, items = (
+        scene.portrait.catalogue.data for scene in (stage.listed, stage.read or stage.listed)
+    )
+    return {
+        names_path(task.stage): partial(pack_names, unit_names(items, listed)),
+        VALIDATION: fit_check(task.scenario, data),
+    }
 
 
 def _without_data(task: Task) -> Task:

@@ -24,7 +24,7 @@ from recloop.metrics.meter import expect
 from recloop.metrics.spread import Spread
 from recloop.metrics.views import View, make_views
 from recloop.people import follow_log
-from recloop.report.lorenz import SHARES, lorenz_curve
+from recloop.results.lorenz import SHARES, lorenz_curve
 from recloop.results.validation import Validation
 from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.schema.scenario import Scenario
@@ -52,7 +52,7 @@ def validate(
     return validate_on(built, load_data(built))
 
 
-def validate_on(scenario: Scenario, data: Dataset) -> Validation:
+def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Validation:
     about = {
         "name": data.name,
         "synthetic": data.synthetic,
@@ -72,7 +72,7 @@ def validate_on(scenario: Scenario, data: Dataset) -> Validation:
         first_ids(len(past.users)),
         np.bincount(future.users, minlength=len(past.users)),
     )
-    count = int(np.clip(_SIMULATED_EVENTS // len(future), 2, 40))
+    count = int(np.clip(_SIMULATED_EVENTS // len(future), 2, most_runs))
     notes.append(f"Simulated values are the mean of {count} runs.")
     with threadpool_limits(1):
         portrait = fit_audience(scenario, past)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
 from functools import cache
@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from joblib import Parallel, delayed
 
+from recloop.report.drawing import Drawn, in_turn
 from recloop.results.run import Run
 from recloop.scenarios.studies.failures import Failure
 from recloop.scenarios.studies.plan import Task
@@ -75,6 +76,7 @@ class Processes:
         self.count, self._threads = count, threads
         # The workers import the libraries while this process fits the audience.
         self._starting = self._parallel(delayed(_ready)() for _ in range(count))
+        self._unread = [self._starting]
 
     def attempt(self, stage: Stage, tasks: Sequence[Task]) -> Outcomes:
         with suppress(BrokenProcessPool):
@@ -89,10 +91,24 @@ class Processes:
             finally:
                 _abandon(outcomes)
 
-    def close(self) -> None:
-        _abandon(self._starting)
+    def share(self, calls: Sequence[Callable[[], Drawn]]) -> Iterator[Drawn]:
+        """Other work for the workers, once the runs are done. It starts at once."""
+        done = self._parallel(delayed(call)() for call in calls)
+        self._unread.append(done)
 
-    def _parallel(self, calls: Iterator[Any]) -> Outcomes:
+        def collect() -> Iterator[Drawn]:
+            try:
+                yield from list(done)
+            except BrokenProcessPool:
+                yield from in_turn(calls)
+
+        return collect()
+
+    def close(self) -> None:
+        for outcomes in self._unread:
+            _abandon(outcomes)
+
+    def _parallel(self, calls: Iterator[Any]) -> Generator[Any, None, None]:
         return Parallel(
             self.count,
             backend="loky",

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from recloop.report.style import RAW, case_styles, footnote, measure_name, panels, study_label
+from recloop.report.palette import RAW, case_styles, measure_name
+from recloop.report.style import footnote, panels, study_label
 from recloop.results.cases import Case, find_cases
 from recloop.results.cells import CONTROL
 from recloop.results.intervals import interval

@@ -9,8 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recloop.errors import InputError, unknown
-from recloop.report.style import case_styles, footnote, measure_name, panels, study_label
-from recloop.results.cases import Case, a_few, describe, find_cases, short_key, short_value
+from recloop.report.palette import case_styles, measure_name
+from recloop.report.style import footnote, panels, study_label
+from recloop.results.cases import (
+    Case,
+    a_few,
+    are_numbers,
+    describe,
+    find_cases,
+    short_key,
+    short_value,
+    varied,
+)
 from recloop.results.cells import canonical
 from recloop.results.intervals import interval_of
 from recloop.results.readings import Readings, mean
@@ -22,24 +32,12 @@ Measures = Sequence[tuple[str, str]]
 
 _MOST_MAPS = 6
 _MOST_TICKS = 10
-
-
-def varied(results: "Results") -> dict[str, list[Any]]:
-    """The values of each grid key that has more than one. Numbers are sorted."""
-    found: dict[str, dict[str, Any]] = defaultdict(dict)
-    for cell in results.experiment.cells:
-        for key, value in cell.point.items():
-            found[key].setdefault(canonical(value), value)
-    return {
-        key: sorted(values.values()) if _numeric(list(values.values())) else list(values.values())
-        for key, values in found.items()
-        if len(values) > 1
-    }
+_MOST_DOTS = 25
 
 
 def over_grid(results: "Results", measures: Measures, keys: Sequence[str] | None = None) -> Figure:
     """Each measure is a (metric, basis)."""
-    known = varied(results)
+    known = varied(results.experiment.cells)
     keys = [keys] if isinstance(keys, str) else keys or list(known)
     for key in keys:
         if key not in known:
@@ -53,7 +51,7 @@ def over_grid(results: "Results", measures: Measures, keys: Sequence[str] | None
 
 def along(results: "Results", measures: Measures, key: str) -> Figure:
     """A line for each arm that the key changes, and a level one for each that no key does."""
-    readings, values = Readings(results), varied(results)[key]
+    readings, values = Readings(results), varied(results.experiment.cells)[key]
     names = [canonical(value) for value in values]
     steps: dict[str, dict[str, Case]] = defaultdict(dict)
     lines = {}
@@ -66,7 +64,7 @@ def along(results: "Results", measures: Measures, key: str) -> Figure:
             )
     shown = a_few(list(lines.values()))
     styles = case_styles(shown, results.arms)
-    places = np.array(values if _numeric(values) else range(len(values)), float)
+    places = np.array(values if are_numbers(values) else range(len(values)), float)
     with panels(len(measures), f"{study_label(results)}: by {key}") as (figure, axes):
         for panel, (metric, basis) in zip(axes, measures, strict=True):
             for line in shown:
@@ -76,11 +74,12 @@ def along(results: "Results", measures: Measures, key: str) -> Figure:
                 means, low, high = np.transpose(
                     [interval_of(readings.of(seeds, metric, basis)) for seeds in cells]
                 )
-                marker = "o" if key in next(iter(own.values())).values else ""
+                dotted = key in next(iter(own.values())).values and len(values) <= _MOST_DOTS
+                marker = "o" if dotted else ""
                 panel.plot(places[known], means, gid=line.label, marker=marker, ms=3.5, **style)
                 panel.fill_between(places[known], low, high, color=style["color"], alpha=0.18, lw=0)
             panel.set(title=measure_name(metric, basis), xlabel=short_key(key))
-            if not _numeric(values):
+            if not are_numbers(values):
                 panel.set_xticks(*_ticks(values))
         footnote(figure, "Bands: 95% intervals of simulation noise.")
     return figure
@@ -88,7 +87,7 @@ def along(results: "Results", measures: Measures, key: str) -> Figure:
 
 def heat_maps(results: "Results", measures: Measures, across: str, up: str) -> Figure:
     """A row of maps for each arm that the keys change. Any other key is at its first value."""
-    values = varied(results)
+    values = varied(results.experiment.cells)
     held = {key: own[0] for key, own in values.items() if key not in (across, up)}
     results = results.at(held)
     readings, cells = Readings(results), defaultdict(list)
@@ -134,7 +133,3 @@ def _draw_map(panel: Axes, means: Any, scale: Any) -> None:
 def _ticks(values: list[Any]) -> tuple[range, list[str]]:
     places = range(0, len(values), -(-len(values) // _MOST_TICKS))
     return places, [short_value(values[place]) for place in places]
-
-
-def _numeric(values: list[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values)

@@ -6,25 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from recloop.arrays import Array, Floats
 from recloop.report.curves import left_out
-from recloop.report.style import RAW, case_styles, footnote, panels, study_label
+from recloop.report.palette import RAW, case_styles
+from recloop.report.style import footnote, panels, study_label
 from recloop.results.cells import CONTROL
+from recloop.results.lorenz import SHARES, lorenz_curve
 from recloop.results.readings import select
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
-SHARES = np.linspace(0, 1, 401)
 _TITLES = {"exposure": "Exposure in the last round", "total": "The whole log at the end"}
-
-
-def lorenz_curve(counts: Array) -> Floats:
-    """The share of events held by the lowest part of the catalogue, at each of `SHARES`."""
-    if not counts.sum() > 0:
-        return np.full(len(SHARES), np.nan)
-    held = np.append(0, np.cumsum(np.sort(counts))) / counts.sum()
-    return np.interp(SHARES, np.linspace(0, 1, len(held)), held)
 
 
 def label_lorenz(panel: Axes, level: str) -> None:

@@ -1,5 +1,6 @@
 """A one-shot study in tables and plain words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from recloop.metrics.definitions import MARGIN
+from recloop.report.sections import Section
 from recloop.report.sentences import describe_data, number
 from recloop.report.terminal import as_plain_text, text_table
 
@@ -79,6 +81,42 @@ def closing_sentences(evaluation: "Evaluation") -> list[str]:
         "raw is the Gini of as many events drawn in proportion to the training log. "
         "This is one split and one fit, so there is no interval.",
     ]
+
+
+def evaluation_content(evaluation: "Evaluation") -> dict[str, Any]:
+    """All that `evaluation.html` needs, apart from the pictures."""
+    return {
+        "about": [describe_data(evaluation.experiment.data), *evaluation.design],
+        "sections": target_sections(evaluation),
+        "caveats": closing_sentences(evaluation),
+    }
+
+
+def evaluation_summary(evaluation: "Evaluation") -> list[Section]:
+    """The same, for a notebook."""
+    design = [f"{sentence}." for sentence in evaluation.design]
+    return [
+        Section(describe_data(evaluation.experiment.data), design),
+        *target_sections(evaluation),
+        Section("", notes=closing_sentences(evaluation)),
+    ]
+
+
+def target_sections(evaluation: "Evaluation") -> list[Section]:
+    return [
+        Section(
+            target, findings(evaluation, target), *target_table(evaluation, target), 1, figure=name
+        )
+        for target, name in figure_names(evaluation).items()
+    ]
+
+
+def figure_names(evaluation: "Evaluation") -> dict[str, str]:
+    """By target. An engagement type is the user's text, and this becomes a file name."""
+    return {
+        target: f"ranks-{target if re.fullmatch(r'[a-z][a-z-]{0,30}', target) else place}"
+        for place, target in enumerate(evaluation.targets, 1)
+    }
 
 
 def render(evaluation: "Evaluation") -> Group:

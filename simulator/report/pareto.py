@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from recloop.report.style import arm_styles, footnote, measure_name, panels, study_label
+from recloop.report.palette import dot_styles, measure_name
+from recloop.report.style import footnote, panels, study_label
 from recloop.results.cases import short_value
 from recloop.results.cells import CONTROL
 
@@ -46,14 +47,14 @@ def pareto(results: "Results", metric: str = "gini", basis: str = "exposure") ->
 
 
 def _draw(panel: Axes, results: "Results", rows: pd.DataFrame, gain: str) -> None:
-    styles = arm_styles(results.arms)
+    styles = dot_styles(results.arms)
     front = rows[rows[f"{gain}_front"]].sort_values("value")
     panel.plot(front["value"], front[gain], gid="Pareto front", color="#c8c8c8", linewidth=4)
     for arm, own in rows.groupby("arm", sort=False):
         colour = styles[arm]["color"]
         panel.hlines(own[gain], own["value_low"], own["value_high"], colour, linewidth=0.7)
         panel.vlines(own["value"], own[f"{gain}_low"], own[f"{gain}_high"], colour, linewidth=0.7)
-        panel.plot(own["value"], own[gain], "o", gid=arm, color=colour, markersize=4.5)
+        panel.plot(own["value"], own[gain], gid=arm, **styles[arm])
     keys = [key for key in results.experiment.grid if key in rows and rows[key].nunique() > 1]
     step = -(-len(front) // _MOST_LABELS) or 1
     for _, row in front[::step].iterrows():

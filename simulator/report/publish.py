@@ -1,8 +1,10 @@
-"""Writing a results folder's tables and figures."""
+"""Writing a results folder's tables, figures and report."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -11,16 +13,17 @@ import tomlkit
 from recloop.errors import InputError
 from recloop.report.advice import has_a_choice
 from recloop.report.decomposition import BASES
+from recloop.report.drawing import Drawn, Sharing, draw, in_turn, store
 from recloop.report.spreadsheet import to_csv
 from recloop.results.decomposition import frozen_twins
 from recloop.results.experiment import Experiment
-from recloop.results.folder import Folder
+from recloop.results.folder import REPORT, Folder
 from recloop.results.results import Results
 from recloop.results.stress import is_stress_test
 from recloop.results.tables import metric_batches
 
 
-def publish(results: Results, folder: Folder) -> None:
+def publish(results: Results, folder: Folder, share: Sharing = in_turn) -> None:
     """Describe these runs, and any that the folder already holds, so that none is lost."""
     with folder.lock():
         stored = folder.read()
@@ -28,17 +31,27 @@ def publish(results: Results, folder: Folder) -> None:
             raise InputError(
                 f"{folder.path} now holds an experiment with {difference}. Choose another folder."
             )
-        if _places(stored) - _places(results.experiment):
-            results = Results(results.experiment.extending(stored), folder.open_run)
+        experiment = results.experiment
+        if _places(stored) - _places(experiment):
+            results = Results(experiment.extending(stored), folder.open_run, annex=folder.annex())
         if _is_up_to_date(folder, stored, results.experiment):
             return
         # If the writing is broken off, the manifest says that it has to be done again.
         folder.write_manifest(replace(results.experiment, files=[]))
-        files = [*_write_tables(results, folder), *_write_figures(results, folder)]
-        for path in (folder.path / "figures").glob("*.png"):
+        drawn = _start_drawing(results, share)
+        files = [*_write_tables(results, folder), *_write_report(results, folder, drawn)]
+        for path in (folder.path / "figures").glob("*"):
             if f"figures/{path.name}" in set(stored.files) - set(files):
                 path.unlink()
         folder.write_manifest(replace(results.experiment, files=files, remarks=results.remarks))
+
+
+def rebuild_report(folder: Folder) -> Path:
+    """From the folder alone."""
+    with folder.lock():
+        results = Results.open(folder.path)
+        _write_report(results, folder, _start_drawing(results, in_turn))
+    return folder.path / REPORT
 
 
 def _places(experiment: Experiment) -> set[tuple[str, str, int]]:
@@ -82,10 +95,19 @@ def _write_tables(results: Results, folder: Folder) -> Iterator[str]:
         yield name
 
 
-def _write_figures(results: Results, folder: Folder) -> Iterator[str]:
+def _start_drawing(results: Results, share: Sharing) -> Iterator[Drawn]:
     from recloop.report.figures import standard_figures
 
-    for name, figure in standard_figures(results):
-        with folder.writing(f"figures/{name}.png") as file:
-            figure.savefig(file, format="png", dpi=150)
-        yield f"figures/{name}.png"
+    # The figures share these, and get a copy that does not change while it is sent to a worker.
+    _ = results.outcomes, results.curves
+    return draw(standard_figures(copy(results)), share)
+
+
+def _write_report(results: Results, folder: Folder, drawn: Iterator[Drawn]) -> list[str]:
+    from recloop.report.loop_page import loop_content
+    from recloop.report.page import page
+
+    content = loop_content(results)
+    paths, pictures = store(drawn, folder)
+    folder.write_text(REPORT, page("loop.html", results.experiment, pictures, **content))
+    return [*paths, REPORT]

@@ -1,7 +1,6 @@
 """Cumulative frequency by rank: what share of events the most popular so many get."""
 
-import re
-from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,8 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recloop.arrays import Array
-from recloop.report.one_shot import row_labels
-from recloop.report.style import RAW, arm_styles, data_label, panels
+from recloop.report.drawing import Drawings
+from recloop.report.one_shot import figure_names, row_labels
+from recloop.report.palette import RAW, arm_styles
+from recloop.report.style import data_label, panels
 
 if TYPE_CHECKING:
     from recloop.results.evaluation import Evaluation
@@ -18,11 +19,9 @@ if TYPE_CHECKING:
 _MOST_CURVES = 24  # as many as there are styles
 
 
-def evaluation_figures(evaluation: "Evaluation") -> Iterator[tuple[str, Figure]]:
-    for place, target in enumerate(evaluation.targets, 1):
-        # An engagement type is the user's text, and this becomes a file name.
-        name = target if re.fullmatch(r"[a-z][a-z-]{0,30}", target) else place
-        yield f"ranks-{name}", by_rank(evaluation, target)
+def evaluation_figures(evaluation: "Evaluation") -> Drawings:
+    for target, name in figure_names(evaluation).items():
+        yield name, partial(by_rank, evaluation, target)
 
 
 def by_rank(evaluation: "Evaluation", target: str) -> Figure:

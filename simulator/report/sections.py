@@ -20,7 +20,11 @@ class Section:
     lines: list[str] = field(default_factory=list)
     headers: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
-    """A table, whose first two columns are words."""
+    labels: int = 2
+    """How many of the table's columns are words. The others are numbers."""
+    notes: list[str] = field(default_factory=list)
+    figure: str = ""
+    """The name of the figure that goes with it."""
 
 
 def sections(whole: "Results") -> Iterator[Section]:
@@ -28,13 +32,13 @@ def sections(whole: "Results") -> Iterator[Section]:
     if not results.experiment.grid:
         if results.outcomes["level"].nunique() > 1:
             heading, *lines = level_sentences(results)
-            yield Section(heading, lines)
-        for key in results.scenario["groups"]:
+            yield Section(heading, lines, figure="levels")
+        for number, key in enumerate(results.scenario["groups"], 1):
             heading, headers, rows = group_table(results, key)
-            yield Section(heading, [], headers, rows)
+            yield Section(heading, [], headers, rows, figure=f"groups-{number}")
         if frozen_twins(results):
             heading, *lines = decomposition_sentences(results)
-            yield Section(heading, lines)
+            yield Section(heading, lines, figure="decomposition")
     if is_stress_test(whole):
         heading, *lines = stress_sentences(whole)
         yield Section(heading, lines)

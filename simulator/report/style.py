@@ -1,24 +1,16 @@
 """The look that all figures share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-
-from recloop.results.cases import Case
-from recloop.results.cells import CONTROL
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
-
-# Okabe and Ito's palette and two of Tol's colours, which colour-blind readers can tell apart.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933")
-_DASHES = ("-", "-.", ":")
-RAW: dict[str, Any] = {"color": "#b5b5b5", "linewidth": 4.5, "zorder": 1, "solid_capstyle": "round"}
 
 _SETTINGS: Any = {
     "text.parse_math": False,  # a label such as $x$ is the user's text
@@ -34,45 +26,13 @@ _SETTINGS: Any = {
     "lines.linewidth": 1.6,
 }
 
-METRIC_NAMES = {
-    "gini": "Gini",
-    "entropy": "Entropy",
-    "entropy_bits": "Entropy in bits",
-    "tail_share": "Tail share",
-    "aplt": "Mid and tail share (APLT)",
-    "coverage": "Coverage",
-    "utility": "Utility",
-}
-BASIS_NAMES = {"exposure": "exposure", "engagement": "engagement", "total": "the whole log"}
 
-
-def arm_styles(arms: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """A colour and a dash for each arm. The control is dashed black."""
-    others = [arm for arm in arms if arm != CONTROL]
-    styles = {
-        arm: {
-            "color": _COLOURS[place % len(_COLOURS)],
-            "linestyle": _DASHES[place // len(_COLOURS) % len(_DASHES)],
-        }
-        for place, arm in enumerate(others)
-    }
-    return styles | {CONTROL: {"color": "#000000", "linestyle": "--"}}
-
-
-def case_styles(cases: Sequence[Case], arms: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """By label: the arm's style, from pale in its first case to full in its last."""
-    styles, by_arm = {}, arm_styles(arms)
-    for arm in arms:
-        own = [case for case in cases if case.arm == arm]
-        for place, case in enumerate(own):
-            pale = 0.7 * (len(own) - 1 - place) / max(len(own) - 1, 2)
-            colour = [pale + (1 - pale) * part for part in to_rgb(by_arm[arm]["color"])]
-            styles[case.label] = by_arm[arm] | {"color": tuple(colour)}
-    return styles
-
-
-def measure_name(metric: str, basis: str) -> str:
-    return f"{METRIC_NAMES.get(metric, metric)} of {BASIS_NAMES[basis]}"
+class _ShownFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain `Figure` only once pyplot has been used."""
+        picture = BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
 
 
 @contextmanager
@@ -83,7 +43,7 @@ def panels(
     columns = min(count, columns)
     rows = -(-count // columns)
     with mpl.rc_context(_SETTINGS):
-        figure = Figure(
+        figure = _ShownFigure(
             figsize=(max(size[0] * columns + 1.4, 6), size[1] * rows + 0.5), layout="constrained"
         )
         axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]

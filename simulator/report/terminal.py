@@ -19,7 +19,7 @@ from recloop.results.tradeoff import MAX_COST
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
-_MOST_ROWS = 60
+MOST_ROWS = 60
 _COLOURS = {"amplified": "red", "reduced": "green"}
 
 
@@ -70,7 +70,7 @@ def text_table(headers: list[str], rows: list[list[str]], labels: int = 1) -> Ta
 def render(whole: "Results", max_cost: float = MAX_COST) -> Group:
     results = as_set(whole)
     lines = headlines(results)
-    shown = {id(case) for case in a_few(results.cases, _MOST_ROWS)}
+    shown = {id(case) for case in a_few(results.cases, MOST_ROWS)}
     headers, rows = headline_table(results, [line for line in lines if id(line.case) in shown])
     more = f" These are {len(rows)} of {len(lines):,} rows; the summary has all."
     parts: list[Text | Table] = [

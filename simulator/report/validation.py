@@ -5,14 +5,18 @@ from typing import TYPE_CHECKING
 from rich.console import Group
 from rich.text import Text
 
+from recloop.report.palette import RAW
+from recloop.report.sections import Section
 from recloop.report.sentences import describe_data, number
 from recloop.report.terminal import text_table
+from recloop.results.lorenz import SHARES
 from recloop.results.validation import Validation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CLOSE = 0.03
+_KEY = "lorenz_N is the share of events on the least popular N% of the catalogue."
 
 
 def finding(validation: Validation) -> str:
@@ -38,19 +42,24 @@ def text_rows(validation: Validation) -> tuple[list[str], list[list[str]]]:
     return list(validation.table), rows
 
 
+def validation_section(validation: Validation) -> Section:
+    heading, notes = describe_data(validation.data), [_KEY, *validation.notes]
+    return Section(heading, [finding(validation)], *text_rows(validation), notes=notes)
+
+
 def render(validation: Validation) -> Group:
     return Group(
         Text(describe_data(validation.data) + "\n", "bold"),
         text_table(*text_rows(validation), labels=2),
-        Text("lorenz_N is the share of events on the least popular N% of the catalogue.\n", "dim"),
+        Text(f"{_KEY}\n", "dim"),
         Text(finding(validation)),
         Text("\n" + "\n".join(validation.notes), "dim"),
     )
 
 
 def lorenz_figure(validation: Validation) -> "Figure":
-    from recloop.report.lorenz import SHARES, label_lorenz
-    from recloop.report.style import RAW, data_label, panels
+    from recloop.report.lorenz import label_lorenz
+    from recloop.report.style import data_label, panels
 
     title = f"{data_label(validation.data)}: held-out events, real and simulated"
     with panels(len(validation.lorenz), title) as (figure, axes):

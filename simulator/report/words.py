@@ -1,7 +1,7 @@
 """Word clouds by language."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from matplotlib import font_manager
 from matplotlib.figure import Figure
@@ -9,8 +9,12 @@ from wordcloud import WordCloud
 
 from recloop.report.style import data_label, panels
 
+if TYPE_CHECKING:
+    from recloop.results.results import Results
 
-def word_clouds(data: Mapping[str, Any]) -> Figure:
+
+def word_clouds(results: "Results") -> Figure:
+    data = results.experiment.data
     with panels(len(data["words"]), f"{data_label(data)}: words by tf-idf", columns=2) as (
         figure,
         axes,

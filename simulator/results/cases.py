@@ -59,6 +59,23 @@ def a_few(cases: list[Case], room: int = MOST_CURVES) -> list[Case]:
     ]
 
 
+def varied(cells: Iterable[Cell]) -> dict[str, list[Any]]:
+    """The values of each grid key that has more than one. Numbers are sorted."""
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    for cell in cells:
+        for key, value in cell.point.items():
+            found[key].setdefault(canonical(value), value)
+    return {
+        key: sorted(values.values()) if are_numbers(values.values()) else list(values.values())
+        for key, values in found.items()
+        if len(values) > 1
+    }
+
+
+def are_numbers(values: Iterable[Any]) -> bool:
+    return all(type(value) in (int, float) for value in values)
+
+
 def shared_values(points: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     first, *rest = points
     return {

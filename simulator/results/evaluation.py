@@ -3,18 +3,22 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import tomlkit
 
-from recloop.errors import unknown
+from recloop.errors import InputError, unknown
 from recloop.report.spreadsheet import to_csv
 from recloop.results.experiment import Experiment
-from recloop.results.folder import MANIFEST, Folder
+from recloop.results.folder import EVALUATION, MANIFEST, REPORT, Folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_TABLES = ("table", "ranks", "tuning", "published")
+_ARRAYS = ("counts", "raw")
 
 
 @dataclass(eq=False, repr=False)
@@ -32,6 +36,21 @@ class Evaluation:
     notes: list[str]
     folder: Path | None = None
 
+    @classmethod
+    def open(cls, folder: str | Path) -> "Evaluation":
+        """Read the folder of `evaluate` back. No code is run from it."""
+        stored = Folder(Path(folder))
+        experiment = stored.read()
+        if not stored.holds_evaluation():
+            raise InputError(f"{folder} holds no finished evaluation. Try recloop.Results.open.")
+        with np.load(stored.path / EVALUATION, allow_pickle=False) as arrays:
+            plain = json.loads(arrays["plain"].tobytes())
+            tables = {name: pd.DataFrame(**plain.pop(name)) for name in _TABLES}
+            for column in _ARRAYS:
+                rows = range(len(tables["ranks"]))
+                tables["ranks"][column] = [arrays[f"{column}-{row}"] for row in rows]
+        return cls(experiment, **tables, **plain, folder=stored.path)
+
     @property
     def grid(self) -> list[str]:
         return list(self.experiment.scenario["grid"])
@@ -48,10 +67,21 @@ class Evaluation:
             raise unknown("target", str(target), self.targets)
         return by_rank(self, target or self.targets[0])
 
+    def to_latex(self) -> str:
+        """A table for each target, for a paper."""
+        from recloop.report.latex import evaluation_tables
+
+        return evaluation_tables(self)
+
+    def report(self) -> Path:
+        """Write `report.html` and the figures afresh, and return the report's path."""
+        if self.folder is None:
+            return self.save() / REPORT
+        self._write_report(Folder(self.folder))
+        return self.folder / REPORT
+
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the results folder, by default under `outputs/`, and return its path."""
-        from recloop.report.ranks import evaluation_figures
-
         target = Folder.claim(self.experiment, folder)
         tables = {"table": self.table, "tuning": self.tuning, "published": self.published}
         about = {"study": "evaluate", "design": self.design, "notes": self.notes}
@@ -63,13 +93,41 @@ class Evaluation:
                 if len(table):
                     target.write_text(f"{name}.csv", to_csv(table))
             target.write_text("scenario.toml", tomlkit.dumps(self.experiment.scenario))
-            for name, figure in evaluation_figures(self):
-                with target.writing(f"figures/{name}.png") as file:
-                    figure.savefig(file, format="png", dpi=150)
+            with target.writing(EVALUATION) as file:
+                np.savez_compressed(file, allow_pickle=False, **self._arrays())
+            self._write_report(target)
             manifest = self.experiment.to_manifest() | about
             target.write_text(MANIFEST, json.dumps(manifest, indent=1) + "\n")
         self.folder = target.path
         return target.path
+
+    def _arrays(self) -> dict[str, Any]:
+        """All that `open` needs. The CSV files lose the types of their values."""
+        tables = {name: getattr(self, name) for name in _TABLES}
+        tables["ranks"] = self.ranks.drop(columns=list(_ARRAYS))
+        plain = {name: table.to_dict("split", index=False) for name, table in tables.items()}
+        text = json.dumps(plain | {"design": self.design, "notes": self.notes})
+        return {"plain": np.frombuffer(text.encode(), np.uint8)} | {
+            f"{column}-{row}": values
+            for column in _ARRAYS
+            for row, values in enumerate(self.ranks[column])
+        }
+
+    def _write_report(self, folder: Folder) -> None:
+        from recloop.report.drawing import draw, store
+        from recloop.report.one_shot import evaluation_content
+        from recloop.report.page import page
+        from recloop.report.ranks import evaluation_figures
+
+        _, pictures = store(draw(evaluation_figures(self)), folder)
+        content = evaluation_content(self)
+        folder.write_text(REPORT, page("evaluation.html", self.experiment, pictures, **content))
+
+    def _repr_html_(self) -> str:
+        from recloop.report.one_shot import evaluation_summary
+        from recloop.report.page import in_notebook
+
+        return in_notebook(evaluation_summary(self))
 
     def __str__(self) -> str:
         from recloop.report.one_shot import as_text

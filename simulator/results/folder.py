@@ -15,10 +15,11 @@ from zipfile import is_zipfile
 from filelock import FileLock
 
 from recloop.errors import InputError
+from recloop.results.annex import VALIDATION, Annex, names_path
 from recloop.results.experiment import FORMAT_VERSION, Experiment
 from recloop.results.run import Run
 
-MANIFEST = "manifest.json"
+MANIFEST, REPORT, EVALUATION = "manifest.json", "report.html", "evaluation.npz"
 _SCRATCH = ".recloop-"  # begins the name of the lock, and of each file while it is being written
 _LOCK, _PARTIAL = f"{_SCRATCH}lock", f"{_SCRATCH}partial-"
 
@@ -62,11 +63,29 @@ class Folder:
 
     def read_finished(self) -> Experiment:
         experiment = self.read()
+        if self.holds_evaluation():
+            raise InputError(
+                f"{self.path} holds an evaluation, which has no rounds. "
+                "Open it with recloop.Evaluation.open."
+            )
         if not experiment.cells:
             raise InputError(
                 f"{self.path} holds a study that did not finish. Repeat its command to go on."
             )
         return experiment
+
+    def holds_evaluation(self) -> bool:
+        return (self.path / EVALUATION).is_file()
+
+    def annex(self) -> Annex:
+        paths = [*self._root.glob(VALIDATION), *self._root.glob(names_path("*"))]
+        return {path.relative_to(self._root).as_posix(): path.read_bytes for path in paths}
+
+    def store_annex(self, annex: Annex) -> None:
+        """What is already there is not made again."""
+        for name, content in annex.items():
+            if not (self.path / name).is_file():
+                self.write_bytes(name, content())
 
     def write_manifest(self, experiment: Experiment) -> None:
         self.write_text(MANIFEST, json.dumps(experiment.to_manifest(), indent=1) + "\n")
@@ -83,8 +102,11 @@ class Folder:
             run.write(file)
 
     def write_text(self, name: str, text: str) -> None:
+        self.write_bytes(name, text.encode())
+
+    def write_bytes(self, name: str, content: bytes) -> None:
         with self.writing(name) as file:
-            file.write(text.encode())
+            file.write(content)
 
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:

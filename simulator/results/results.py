@@ -10,10 +10,11 @@ import pandas as pd
 import pyarrow as pa
 
 from recloop.errors import unknown
-from recloop.results import comparison, decomposition, stress, tradeoff
+from recloop.results import comparison, decomposition, movers, stress, tradeoff
+from recloop.results.annex import Annex
 from recloop.results.cases import Case, a_few, find_cases
 from recloop.results.experiment import Experiment
-from recloop.results.folder import Folder
+from recloop.results.folder import REPORT, Folder
 from recloop.results.run import Run
 from recloop.results.tables import metric_batches, stack
 from recloop.results.tradeoff import MAX_COST
@@ -26,18 +27,23 @@ class Results:
     """Every run of one experiment, with its tables, sentences and figures."""
 
     def __init__(
-        self, experiment: Experiment, open_run: Callable[[str], Run], folder: Path | None = None
+        self,
+        experiment: Experiment,
+        open_run: Callable[[str], Run],
+        folder: Path | None = None,
+        annex: Annex | None = None,
     ) -> None:
         self.experiment = experiment
         self.open_run = open_run
         self.folder = folder
         """Where the results are stored, if they are."""
+        self.annex = annex or {}
 
     @classmethod
     def open(cls, folder: str | Path) -> "Results":
         """Read a results folder back. No code is run from it."""
         stored = Folder(Path(folder))
-        return cls(stored.read_finished(), stored.open_run, stored.path)
+        return cls(stored.read_finished(), stored.open_run, stored.path, stored.annex())
 
     @property
     def scenario(self) -> Mapping[str, Any]:
@@ -87,6 +93,10 @@ class Results:
         """Each retrained arm's change from raw, as organic drift, algorithm and feedback loop."""
         return decomposition.decompose(self, metric, basis)
 
+    def movers(self, level: str | None = None, count: int = 10) -> pd.DataFrame:
+        """For each arm, the items or creators whose new events are furthest above and below raw."""
+        return movers.movers(self, level or self.experiment.level, count)
+
     def flips(self) -> pd.DataFrame:
         """Of a stress test: each verdict, whether it holds, and which assumptions flip it."""
         return stress.flips(self)
@@ -107,7 +117,7 @@ class Results:
 
     def at(self, values: Mapping[str, Any]) -> "Results":
         """The part of a sweep that has these grid values, as in `{"audience.adoption": 0.5}`."""
-        return Results(self.experiment.at(values), self.open_run)
+        return Results(self.experiment.at(values), self.open_run, annex=self.annex)
 
     def trade_off(self, metric: str = "gini", basis: str = "exposure") -> pd.DataFrame:
         """Each case's bias, utility and engagement, and whether it is on the Pareto front."""
@@ -154,6 +164,27 @@ class Results:
 
         return over_grid(self, [(metric, basis)], keys)
 
+    def figure(self, name: str) -> "Figure":
+        """Any figure of the results folder, by its name there, such as "lorenz" or "groups-1"."""
+        from recloop.report.figures import standard_figures
+
+        drawings = dict(standard_figures(self))
+        if name not in drawings:
+            raise unknown("figure", name, drawings)
+        return drawings[name]()
+
+    def to_latex(self) -> str:
+        """The main table, for a paper."""
+        from recloop.report.latex import results_table
+
+        return results_table(self)
+
+    def report(self) -> Path:
+        """Write `report.html` and the figures afresh, and return the report's path."""
+        from recloop.report.publish import rebuild_report
+
+        return rebuild_report(Folder(self.folder)) if self.folder else self.save() / REPORT
+
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the results folder, by default under `outputs/`, and return its path."""
         from recloop.report.publish import publish
@@ -162,6 +193,7 @@ class Results:
         for key in {cell.key for cell in self.experiment.cells}:
             if not target.has_run(key):
                 target.store_run(key, self.open_run(key))
+        target.store_annex(self.annex)
         publish(self, target)
         self.folder = target.path
         return target.path
@@ -172,3 +204,9 @@ class Results:
         return as_text(self)
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from recloop.report.loop_page import loop_summary
+        from recloop.report.page import in_notebook
+
+        return in_notebook(loop_summary(self))

@@ -1,0 +1,33 @@
+"""The short check of the audience that every results folder gets, for its report."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+
+from recloop.data.dataset import Dataset
+from recloop.scenarios.schema.scenario import Scenario
+from recloop.scenarios.studies.validate import validate_on
+
+MOST_EVENTS = 5_000_000
+FEWEST_EVENTS = 1_000
+_RUNS = 2
+
+
+def fit_check(scenario: Scenario, data: Dataset) -> Callable[[], bytes]:
+    """A way to get the content of `validation.json`. It holds on to the data only if it must."""
+    if len(data.events) > MOST_EVENTS:
+        return partial(_skipped, f"it takes a while on a log of over {MOST_EVENTS:,} events")
+    if len(data.events) < FEWEST_EVENTS:
+        return partial(_skipped, f"a log of under {FEWEST_EVENTS:,} events is too small to tell")
+    return partial(_check, scenario, data)
+
+
+def _check(scenario: Scenario, data: Dataset) -> bytes:
+    try:
+        return json.dumps(validate_on(scenario, data, _RUNS).to_stored(), indent=1).encode()
+    except Exception as error:  # as from a user's own audience: the study's runs matter more
+        return _skipped(str(error).rstrip(".") or type(error).__name__)
+
+
+def _skipped(reason: str) -> bytes:
+    return json.dumps({"skipped": f"The audience was not checked: {reason}"}).encode()

@@ -1,0 +1,88 @@
+"""The answer that a report opens with: who amplifies popularity bias, and by how much."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from math import isnan
+from typing import TYPE_CHECKING
+
+from recloop.report.headline import Headline, rests_on_control
+from recloop.results.cells import CONTROL
+
+if TYPE_CHECKING:
+    from recloop.results.results import Results
+
+_MOST_NAMED = 6
+# What one arm does, and what several do.
+_VERBS = {
+    "amplified": ("amplifies {}", "amplify {}"),
+    "reduced": ("reduces {}", "reduce {}"),
+    "unchanged": ("leaves {} unchanged", "leave {} unchanged"),
+    "inconclusive": ("has no clear effect on {}", "have no clear effect on {}"),
+    "no lists": ("has no lists to show {}", "have no lists to show {}"),
+}
+
+
+def verdict_sentences(lines: Sequence[Headline]) -> list[str]:
+    """One for each verdict that some arms always get, then one for each arm that gets several."""
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for line in lines:
+        if line.arm != CONTROL:
+            tallies[line.arm][line.verdict] += 1
+    sentences: list[str] = []
+
+    def does(verdict: str, several: bool, first: bool = True) -> str:
+        return _VERBS[verdict][several].format(
+            "popularity bias" if first and not sentences else "it"
+        )
+
+    for verdict in _VERBS:
+        if arms := [arm for arm, tally in tallies.items() if set(tally) == {verdict}]:
+            sentences.append(f"{_listed(arms)} {does(verdict, len(arms) > 1)}.")
+    mixed = {arm: tally for arm, tally in tallies.items() if len(tally) > 1}
+    if len(mixed) > 2:
+        bias = "it" if sentences else "popularity bias"
+        return [*sentences, f"What {_listed(list(mixed))} do to {bias} depends on the settings."]
+    for arm, tally in mixed.items():
+        first, *rest = (verdict for verdict in _VERBS if verdict in tally)
+        parts = [f"{does(first, False)} at {tally[first]:,} of {tally.total():,} settings"]
+        parts += [f"{does(verdict, False, first=False)} at {tally[verdict]:,}" for verdict in rest]
+        sentences.append(f"{arm} {_listed(parts)}.")
+    return sentences
+
+
+def size_sentences(results: "Results", lines: Sequence[Headline]) -> list[str]:
+    """The two ends of the range, and what they are measured against."""
+    known = [line for line in lines if line.arm != CONTROL and not isnan(line.change[0])]
+    if not known:
+        return []
+    known.sort(key=lambda line: line.change[0])
+    if rests_on_control(results):
+        reference, meaning = "the control", "The control is what users would have found alone."
+    else:
+        reference = "raw"
+        meaning = (
+            "Raw is the Gini that lists drawn by starting popularity would have."
+        )
+    most, least = known[-1], known[0]
+    sentences = [
+        f"{most.case.label} {'gives' if most is least else 'concentrates its lists most, at'} an "
+        f"exposure Gini of {most.gini:.3f} against {most.reference:.3f} for {reference} "
+        f"({most.change[0]:+.3f})."
+    ]
+    if most is not least:
+        sentences.append(
+            f"{least.case.label} does so least, at {least.gini:.3f} ({least.change[0]:+.3f})."
+        )
+    level = results.experiment.level
+    scale = f"Gini is 0 if every {level} is shown equally often, and nears 1 if a few take all."
+    return [" ".join(sentences), f"{scale} {meaning}"]
+
+
+def _listed(words: Sequence[str]) -> str:
+    """
+    >>> _listed(["als", "bpr", "knn"])
+    'als, bpr and knn'
+    """
+    if len(words) > _MOST_NAMED + 1:
+        words = [*words[:_MOST_NAMED], f"{len(words) - _MOST_NAMED} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

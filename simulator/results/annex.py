@@ -1,0 +1,45 @@
+"""The files of a results folder that are made from the data, so that a report needs no data."""
+
+from collections.abc import Callable
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from recloop.data.dataset import Dataset
+
+Annex = dict[str, Callable[[], bytes]]
+"""By its path in the folder, a way to get each file's content."""
+
+VALIDATION = "validation.json"
+_NAMING_COLUMNS = ("title", "name")
+
+
+def names_path(log: str) -> str:
+    return f"names/{log}.parquet"
+
+
+def unit_names(items: "Dataset", creators: "Dataset") -> dict[str, pd.Series]:
+    """By level, each unit's title or name, or else its id."""
+    return {"item": _names(items.items), "creator": _names(creators.creators)}
+
+
+def pack_names(names: dict[str, pd.Series]) -> bytes:
+    tables = [pd.DataFrame({"level": level, "name": own}) for level, own in names.items()]
+    return bytes(pd.concat(tables).to_parquet(index=False))
+
+
+def read_names(annex: Annex, log: str, level: str) -> pd.Series | None:
+    """In the order of the units that runs count."""
+    if names_path(log) not in annex:
+        return None
+    content = BytesIO(annex[names_path(log)]())
+    return pd.read_parquet(content, filters=[("level", "==", level)])["name"]
+
+
+def _names(table: pd.DataFrame) -> pd.Series:
+    names = pd.Series(table.index.astype("str"))
+    for column in (column for column in reversed(_NAMING_COLUMNS) if column in table):
+        names = pd.Series(table[column].array).astype("str").fillna(names)
+    return names
