@@ -135,7 +135,7 @@ def _outcomes(plan: Plan, tasks: list[Task], workers: Workers, store: Store) -> 
 
 def _annex(task: Task, stage: Stage, data: Dataset) -> Annex:
     listed, items = (
-        scene.portrait.catalogue.data for scene in (stage.listed, stage.read or stage.listed)
+        scene.portrait.catalogue for scene in (stage.listed, stage.read or stage.listed)
     )
     return {
         names_path(task.stage): partial(pack_names, unit_names(items, listed)),

@@ -33,7 +33,10 @@ def _sentence(pick: dict[str, Any]) -> str:
     where = f"At {pick['where']}: " if pick["where"] else ""
     gini = number(pick["value"])
     if pick["case"] == pick["against"]:
-        return f"{where}{pick['case']} itself, at exposure Gini {gini}. No other does better."
+        return (
+            f"{where}{pick['case']}, at exposure Gini {gini}. Costs are measured from it, "
+            "and no other within the budget has less bias."
+        )
     warning = "" if pick["held"] else " On these seeds it costs more than the budget."
     return (
         f"{where}{pick['case']}. Against {pick['against']}, exposure Gini changes by "

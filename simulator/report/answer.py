@@ -6,6 +6,7 @@ from math import isnan
 from typing import TYPE_CHECKING
 
 from recloop.report.headline import Headline, rests_on_control
+from recloop.results.cases import describe
 from recloop.results.cells import CONTROL
 
 if TYPE_CHECKING:
@@ -60,22 +61,24 @@ def size_sentences(results: "Results", lines: Sequence[Headline]) -> list[str]:
         reference, meaning = "the control", "The control is what users would have found alone."
     else:
         reference = "raw"
-        meaning = (
-            "Raw is the Gini that lists drawn by starting popularity would have."
-        )
+        meaning = "Raw is the Gini that lists drawn by starting popularity would have."
     most, least = known[-1], known[0]
     sentences = [
-        f"{most.case.label} {'gives' if most is least else 'concentrates its lists most, at'} an "
+        f"{_named(most)} {'gives' if most is least else 'concentrates its lists most, at'} an "
         f"exposure Gini of {most.gini:.3f} against {most.reference:.3f} for {reference} "
         f"({most.change[0]:+.3f})."
     ]
     if most is not least:
         sentences.append(
-            f"{least.case.label} does so least, at {least.gini:.3f} ({least.change[0]:+.3f})."
+            f"{_named(least)} does so least, at {least.gini:.3f} ({least.change[0]:+.3f})."
         )
     level = results.experiment.level
     scale = f"Gini is 0 if every {level} is shown equally often, and nears 1 if a few take all."
     return [" ".join(sentences), f"{scale} {meaning}"]
+
+
+def _named(line: Headline) -> str:
+    return f"{line.arm} ({describe(line.case.values)})" if line.case.values else line.arm
 
 
 def _listed(words: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from recloop.report.palette import RAW, case_styles, measure_name
-from recloop.report.style import footnote, panels, study_label
+from recloop.report.style import band_style, footnote, panels, study_label
 from recloop.results.cases import Case, find_cases
 from recloop.results.cells import CONTROL
 from recloop.results.intervals import interval
@@ -53,14 +53,8 @@ def draw_curves(
         curve = interval(own["value"], [own["round"]])
         marker = "o" if len(curve) == 1 else ""
         panel.plot(curve.index, curve["mean"], gid=case.label, marker=marker, **style)
-        panel.fill_between(
-            curve.index,
-            curve["low"],
-            curve["high"],
-            color=style["color"],
-            alpha=0.18,
-            linewidth=0,
-        )
+        band = band_style(style["color"], len(cases))
+        panel.fill_between(curve.index, curve["low"], curve["high"], **band)
         raw = own.groupby("round")["raw"].mean()
         if arm == CONTROL and raw.notna().any():
             panel.plot(raw.index, raw, gid="raw", marker=marker, **RAW)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from recloop.errors import InputError, unknown
 from recloop.report.palette import case_styles, measure_name
-from recloop.report.style import footnote, panels, study_label
+from recloop.report.style import band_style, footnote, panels, study_label
 from recloop.results.cases import (
     Case,
     a_few,
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 Measures = Sequence[tuple[str, str]]
 
 _MOST_MAPS = 6
-_MOST_TICKS = 10
+_MOST_TICKS = 8
 _MOST_DOTS = 25
 
 
@@ -77,7 +77,9 @@ def along(results: "Results", measures: Measures, key: str) -> Figure:
                 dotted = key in next(iter(own.values())).values and len(values) <= _MOST_DOTS
                 marker = "o" if dotted else ""
                 panel.plot(places[known], means, gid=line.label, marker=marker, ms=3.5, **style)
-                panel.fill_between(places[known], low, high, color=style["color"], alpha=0.18, lw=0)
+                panel.fill_between(
+                    places[known], low, high, **band_style(style["color"], len(shown))
+                )
             panel.set(title=measure_name(metric, basis), xlabel=short_key(key))
             if not are_numbers(values):
                 panel.set_xticks(*_ticks(values))

@@ -11,7 +11,7 @@ from recloop.report.answer import size_sentences, verdict_sentences
 from recloop.report.chart import chart
 from recloop.report.headline import Headline, headlines, rests_on_control
 from recloop.report.palette import arm_styles
-from recloop.report.sections import Section, sections
+from recloop.report.sections import Section, sections, stress_section
 from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs
 from recloop.report.terminal import MOST_ROWS, headline_table, table_key
 from recloop.report.validation import validation_section
@@ -49,7 +49,8 @@ def loop_content(whole: "Results") -> dict[str, Any]:
         ],
         "chart": chart(results),
         "front": _front(results),
-        "sections": list(sections(whole)),
+        "stress": stress_section(whole),
+        "sections": list(sections(results)),
         "movers": {
             level: {case: own.to_dict("records") for case, own in table.groupby("case", sort=False)}
             for level in levels

@@ -1,7 +1,9 @@
 """The figure of what users gain against bias, with the cases that no other beats."""
 
-from typing import TYPE_CHECKING
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,15 +17,16 @@ from recloop.results.cells import CONTROL
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
-_MOST_ROWS = 6
-_MOST_LABELS = 12
+_MOST_ROWS = 3
+_MOST_LABELS = 6
 
 
 def pareto(results: "Results", metric: str = "gini", basis: str = "exposure") -> Figure:
     """Two panels for each setting of the data and the audience."""
     table = results.trade_off(metric, basis)
     everywhere = list(table.groupby("where", sort=False))
-    shown = everywhere[:_MOST_ROWS]
+    places = np.linspace(0, len(everywhere) - 1, min(len(everywhere), _MOST_ROWS))
+    shown = [everywhere[round(place)] for place in places]
     title = f"{study_label(results)}: what less bias costs"
     with panels(2 * len(shown), title, columns=2, size=(4.6, 3.8)) as (figure, axes):
         for place, (where, rows) in enumerate(shown):
@@ -38,9 +41,9 @@ def pareto(results: "Results", metric: str = "gini", basis: str = "exposure") ->
                     text = f"{CONTROL} is at {row['value']:.3f}, {row[gain]:{pattern}}"
                     panel.set_title(text, loc="right", fontsize=8, color="#666666")
             left.set_ylabel("Utility: mean liking of the listed items")
-            right.set_ylabel(f"Engagement against {rows['against'].iloc[0]}")
+            right.set_ylabel(fill(f"Engagement against {rows['against'].iloc[0]}", 40))
             right.yaxis.set_major_formatter(PercentFormatter(1))
-        more = f" The first {_MOST_ROWS} of {len(everywhere)}." if everywhere[_MOST_ROWS:] else ""
+        more = f" {len(shown)} of {len(everywhere)} settings." if everywhere[_MOST_ROWS:] else ""
         values = " Labels: grid values on the front." if results.experiment.grid else ""
         footnote(figure, f"Bars: 95% intervals of simulation noise.{values}{more}")
     return figure
@@ -51,9 +54,13 @@ def _draw(panel: Axes, results: "Results", rows: pd.DataFrame, gain: str) -> Non
     front = rows[rows[f"{gain}_front"]].sort_values("value")
     panel.plot(front["value"], front[gain], gid="Pareto front", color="#c8c8c8", linewidth=4)
     for arm, own in rows.groupby("arm", sort=False):
-        colour = styles[arm]["color"]
-        panel.hlines(own[gain], own["value_low"], own["value_high"], colour, linewidth=0.7)
-        panel.vlines(own["value"], own[f"{gain}_low"], own[f"{gain}_high"], colour, linewidth=0.7)
+        bars: dict[str, Any] = {
+            "color": styles[arm]["color"],
+            "lw": 0.7,
+            "alpha": min(1, 5 / len(own)),
+        }
+        panel.hlines(own[gain], own["value_low"], own["value_high"], **bars)
+        panel.vlines(own["value"], own[f"{gain}_low"], own[f"{gain}_high"], **bars)
         panel.plot(own["value"], own[gain], gid=arm, **styles[arm])
     keys = [key for key in results.experiment.grid if key in rows and rows[key].nunique() > 1]
     step = -(-len(front) // _MOST_LABELS) or 1

@@ -39,6 +39,12 @@ def sections(whole: "Results") -> Iterator[Section]:
         if frozen_twins(results):
             heading, *lines = decomposition_sentences(results)
             yield Section(heading, lines, figure="decomposition")
-    if is_stress_test(whole):
-        heading, *lines = stress_sentences(whole)
-        yield Section(heading, lines)
+    if stress := stress_section(whole):
+        yield stress
+
+
+def stress_section(whole: "Results") -> Section | None:
+    if not is_stress_test(whole):
+        return None
+    heading, *lines = stress_sentences(whole)
+    return Section(heading, lines)

@@ -64,6 +64,11 @@ def panels(
             figure.set_size_inches(width + wider, max(height, 0.19 * len(lines) + 0.8))
 
 
+def band_style(colour: str, lines: int) -> dict[str, Any]:
+    """The more intervals there are to overlap, the fainter each is."""
+    return {"color": colour, "alpha": min(0.18, 0.9 / lines), "linewidth": 0}
+
+
 def footnote(figure: Figure, text: str) -> None:
     figure.supxlabel(text, fontsize=8, color="#666666")
 

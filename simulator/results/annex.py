@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 if TYPE_CHECKING:
-    from recloop.data.dataset import Dataset
+    from recloop.catalogue import Catalogue
 
 Annex = dict[str, Callable[[], bytes]]
 """By its path in the folder, a way to get each file's content."""
@@ -20,9 +20,12 @@ def names_path(log: str) -> str:
     return f"names/{log}.parquet"
 
 
-def unit_names(items: "Dataset", creators: "Dataset") -> dict[str, pd.Series]:
+def unit_names(items: "Catalogue", creators: "Catalogue") -> dict[str, pd.Series]:
     """By level, each unit's title or name, or else its id."""
-    return {"item": _names(items.items), "creator": _names(creators.creators)}
+    table = items.data.items
+    # An invented item copies the title of the one that it takes after, so it goes by its id.
+    titles = _names(table).mask(items.new & items.renewed, table.index.astype("str"))
+    return {"item": titles, "creator": _names(creators.data.creators)}
 
 
 def pack_names(names: dict[str, pd.Series]) -> bytes:

@@ -107,7 +107,7 @@ function draw() {
     const edge = (sign) => known(half).map((at) => point(at, mean[at] + sign * half[at]));
     const band = [...edge(1), ...edge(-1).reverse()].join(" ");
     const curve = svg("g", { class: "curve" },
-      svg("polygon", { points: band, fill: own.color, opacity: 0.14 }),
+      svg("polygon", { points: band, fill: own.color, opacity: Math.min(0.14, 0.7 / cases.length) }),
       svg("path", { d: line(mean), ...stroke(own) }),
     );
     curve.arm = own.arm;
