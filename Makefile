@@ -7,7 +7,7 @@ SOURCES := $(shell find simulator agents scenarios -type f -not -path '*/__pycac
 INSTALLED := $(VENV)/.installed-$(SOURCES)
 INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --constraint constraints.txt
 
-.PHONY: run test lint install
+.PHONY: run test lint docs benchmark install
 
 run: $(INSTALLED)
 	$(BIN)/recloop run
@@ -20,6 +20,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p recloop
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python -m recloop.scenarios.schema.reference > docs/scenario.md
+
+benchmark: install
+	$(BIN)/python -m pip install --quiet fairsearchcore scikit-surprise
+	$(BIN)/python benchmarks/suite.py $(ARGS)
 
 install: $(INSTALLED) $(VENV)/.development
 

@@ -5,9 +5,11 @@ from scipy import sparse
 
 from recloop.arrays import Ids, Singles
 from recloop.compiled import vectorised
+from recloop.threads import in_pieces
 
 _STEPS = 3  # as in `implicit`; fewer starve the tail, whose factors have furthest to go
 _CONVERGED = 1e-20
+_ROWS_AT_ONCE = 512
 
 
 def improve_factors(
@@ -17,10 +19,14 @@ def improve_factors(
 
     This takes the same conjugate-gradient steps as `implicit`, without a BLAS call for each event.
     """
-    gram = others.T @ others + np.float32(regularization) * np.eye(
-        others.shape[1], dtype=np.float32
-    )
-    _improve(confidence.indptr, confidence.indices, confidence.data, factors, others, gram)
+    gram = others.T @ others
+    gram[np.diag_indices_from(gram)] += regularization
+
+    def improve(rows: slice) -> None:
+        starts = confidence.indptr[rows.start : rows.stop + 1]
+        _improve(starts, confidence.indices, confidence.data, factors[rows], others, gram)
+
+    in_pieces(improve, len(factors), _ROWS_AT_ONCE)
 
 
 @vectorised

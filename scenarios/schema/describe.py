@@ -7,9 +7,16 @@ import tomlkit
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from recloop.agents.component import ModelOptions, RerankerOptions
+from recloop.options import Options
 from recloop.scenarios.schema.arms import resolve_arms, resolve_part
 from recloop.scenarios.schema.scenario import Scenario
 
+SHARED: dict[str, type[BaseModel]] = {
+    "models": ModelOptions,
+    "rerankers": RerankerOptions,
+    "metrics": Options,
+}
 _BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
 
 
@@ -30,6 +37,13 @@ def plain_options(declared: type[BaseModel]) -> Iterator[tuple[str, Any, str]]:
         if field.description:
             allowed = _allowed(field)
             yield name, field.default, field.description + (f" ({allowed})" if allowed else "")
+
+
+def own_options(declared: type[BaseModel], shared: type[BaseModel]) -> list[tuple[str, Any, str]]:
+    """The `plain_options` that differ from those which all of its kind share."""
+    return [
+        option for option in plain_options(declared) if option not in list(plain_options(shared))
+    ]
 
 
 def tables(options: BaseModel, path: str = "") -> Iterator[tuple[str, BaseModel]]:
