@@ -129,9 +129,7 @@ class Suite:
             np.abs(np.subtract(warm[metric], cold[metric])).max()
             for metric in ("gini", "tail_share")
         ]
-        print(
-            f"Largest gap between warm and cold in 20 rounds: Gini {gaps[0]:.4f}, tail share {gaps[1]:.4f}\n"
-        )
+        print(f"Warm against cold, at most: Gini {gaps[0]:.4f}, tail share {gaps[1]:.4f}\n")
 
     def parts(self) -> None:
         """Every model, re-ranker and kind of audience, on the small and the large log."""
@@ -199,7 +197,8 @@ class Suite:
         found, start = case("als+cp", self.large, 200), len(self.loaded(self.large).events)
         early, late = median(found["rounds"][1:11]), median(found["rounds"][-10:])
         print(
-            f"Round 200 takes {late / early:.2f}x as long as round 5, on a log {found['events'] / start:.2f}x as long.\n"
+            f"Round 200 takes {late / early:.2f}x as long as round 5, "
+            f"on a log {found['events'] / start:.2f}x as long.\n"
         )
 
     def scale(self) -> None:

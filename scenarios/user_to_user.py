@@ -1,4 +1,4 @@
-"""Does suggesting whom to follow concentrate attention, in every language? Copy this and edit it."""
+"""Does suggesting whom to follow concentrate attention in every language? Copy this and edit it."""
 
 import recloop
 

@@ -48,8 +48,12 @@ class Events:
 
     def distinct(self) -> "Events":
         """The first event of each pair."""
-        _, firsts = np.unique(self.pairs(), return_index=True)
-        return self if len(firsts) == len(self) else self[np.sort(firsts)]
+        pairs = self.pairs()
+        # Sorting is several times as fast as finding where each pair came from.
+        ranked = np.sort(pairs)
+        if (ranked[1:] != ranked[:-1]).all():
+            return self
+        return self[np.sort(np.unique(pairs, return_index=True)[1])]
 
     def pairs(self) -> Counts:
         """One number for each pair, which sorts by user and then item."""

@@ -7,23 +7,17 @@ from contextvars import ContextVar
 
 # A pool's own threads see the default, so work within a piece is not divided again.
 _POOL: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
-_COUNT = ContextVar("threads", default=1)
 
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
     with ThreadPoolExecutor(count) as pool:
-        tokens = _POOL.set(pool if count > 1 else None), _COUNT.set(count)
+        token = _POOL.set(pool if count > 1 else None)
         try:
             yield
         finally:
-            _POOL.reset(tokens[0])
-            _COUNT.reset(tokens[1])
+            _POOL.reset(token)
             pool.shutdown(cancel_futures=True)
-
-
-def thread_count() -> int:
-    return _COUNT.get()
 
 
 def in_pieces(

@@ -9,11 +9,10 @@ from recloop.agents.models.factors import FactorModel
 from recloop.agents.models.propensity import debias_option, inverse_propensities
 from recloop.agents.models.sweep import improve_factors
 from recloop.log import Log
-from recloop.threads import thread_count
 
 
 class ALS(FactorModel):
-    """Matrix factorisation by alternating least squares, fitted by the `implicit` library."""
+    """Matrix factorisation by alternating least squares, step for step as in `implicit`."""
 
     class Options(ModelOptions):
         factors: int = Field(32, ge=1, le=1024, description="Length of each vector")
@@ -32,18 +31,17 @@ class ALS(FactorModel):
     options: Options
 
     def learn(self, log: Log, warm: bool) -> None:
-        by_user = self._confidence(log, by_item=False)
+        options = self.options
         if not warm:
-            self._fit_from_scratch(by_user)
-            return
-        by_item = self._confidence(log, by_item=True)
-        for _ in range(self.options.warm_iterations):
-            improve_factors(
-                by_user, self.user_factors, self.item_factors, self.options.regularization
+            generator = self.luck.generator()
+            self.user_factors, self.item_factors = (
+                generator.random((size, options.factors), np.float32) * 0.01
+                for size in log.data.shape
             )
-            improve_factors(
-                by_item, self.item_factors, self.user_factors, self.options.regularization
-            )
+        by_user, by_item = (self._confidence(log, by_item) for by_item in (False, True))
+        for _ in range(options.warm_iterations if warm else options.iterations):
+            improve_factors(by_user, self.user_factors, self.item_factors, options.regularization)
+            improve_factors(by_item, self.item_factors, self.user_factors, options.regularization)
 
     def _confidence(self, log: Log, by_item: bool) -> sparse.csr_matrix:
         asked, has_weights = self.options.weighted, log.data.events.weights is not None
@@ -56,16 +54,3 @@ class ALS(FactorModel):
                 weights.repeat(np.diff(counts.indptr)) if by_item else weights[counts.indices]
             )
         return confidence
-
-    def _fit_from_scratch(self, confidence: sparse.csr_matrix) -> None:
-        from implicit.cpu.als import AlternatingLeastSquares
-
-        model = AlternatingLeastSquares(
-            factors=self.options.factors,
-            regularization=self.options.regularization,
-            iterations=self.options.iterations,
-            num_threads=thread_count(),  # which changes no number here
-            random_state=self.luck.generator(),
-        )
-        model.fit(confidence, show_progress=False)
-        self.user_factors, self.item_factors = model.user_factors, model.item_factors

@@ -1,4 +1,4 @@
-"""One half-step of alternating least squares, compiled, for the rounds after the first fit."""
+"""One half-step of alternating least squares, compiled."""
 
 import numpy as np
 from scipy import sparse

@@ -23,14 +23,19 @@ def tune(
 ) -> Made:
     """What `make` gives at the setting whose measure, which rises with it, is nearest `target`."""
     best: tuple[float, Made] | None = None
+    tried: list[tuple[float, float]] = []
     for _ in range(12):
         measure, made = make(guess)
         if best is None or abs(measure - target) < best[0]:
             best = abs(measure - target), made
         if best[0] < 0.004:
             break
+        # The secant method, falling back on bisection.
+        slope = (measure - tried[-1][1]) / (guess - tried[-1][0]) if tried else 1 / (high - low)
+        tried.append((guess, measure))
         low, high = (guess, high) if measure < target else (low, guess)
-        guess = (low + high) / 2
+        guess += (target - measure) / slope if slope > 0 else np.inf
+        guess = guess if low < guess < high else (low + high) / 2
     assert best is not None
     return best[1]
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from recloop.arrays import Array, Mask
+from recloop.arrays import Array, Counts, Ids, Mask
+from recloop.compiled import compiled
 from recloop.events import Events
 from recloop.luck import Luck
 
@@ -12,14 +13,10 @@ def latest_of_each_user(events: Events, share: float, luck: Luck) -> Mask:
 
     A fraction of an event is rounded up or down by luck, and everyone keeps at least one event.
     """
-    shuffled = _chronological(events, luck)
-    order = shuffled[np.argsort(events.users[shuffled], kind="stable")]
     lengths = np.bincount(events.users)
     rounding = luck.of("rounding").uniform(np.arange(len(lengths)))
     kept = np.maximum(lengths - (share * lengths + rounding).astype(np.int64), 1)
-    held = np.empty(len(events), bool)
-    held[order] = np.arange(len(events)) >= np.repeat(np.cumsum(lengths) - lengths + kept, lengths)
-    return held
+    return _after_the_first(_chronological(events, luck), events.users, kept)
 
 
 def after_a_cut(events: Events, share: float, luck: Luck) -> Mask:
@@ -30,7 +27,22 @@ def after_a_cut(events: Events, share: float, luck: Luck) -> Mask:
 
 
 def _chronological(events: Events, luck: Luck) -> Array:
-    shuffled = luck.generator().permutation(len(events))
+    generator = luck.generator()
     if events.times is None:
-        return shuffled
-    return shuffled[np.argsort(events.times[shuffled], kind="stable")]
+        return generator.permutation(len(events))
+    # A log is usually in order already, and then both sorts have next to nothing to do.
+    order = np.argsort(events.times, kind="stable")
+    moments = np.cumsum(np.diff(events.times[order], prepend=0) != 0)
+    return order[
+        np.argsort(moments << 32 | generator.integers(2**32, size=len(order)), kind="stable")
+    ]
+
+
+@compiled
+def _after_the_first(order: Array, users: Ids, kept: Counts) -> Mask:
+    """Mark the events that come, in this order, after each user's first `kept`."""
+    held, seen = np.empty(len(users), np.bool_), np.zeros(len(kept), np.int64)
+    for event in order:
+        held[event] = seen[users[event]] >= kept[users[event]]
+        seen[users[event]] += 1
+    return held

@@ -12,11 +12,19 @@ from recloop.luck import Luck
 
 
 @pytest.mark.parametrize("factors", [5, 32])
-def test_a_warm_sweep_takes_the_same_step_as_implicit(movies, factors):
+def test_a_fit_and_a_warm_sweep_give_the_factors_of_implicit(movies, factors):
     model, log = ALS(ALS.Options(factors=factors, weighted=True), Luck.of_seed(0)), Log(movies)
     model.fit(log)
-    twin = AlternatingLeastSquares(factors, regularization=20, alpha=4, iterations=1, num_threads=1)
+    twin = AlternatingLeastSquares(
+        factors, regularization=20, alpha=4, iterations=10, random_state=model.luck.generator()
+    )
+    twin.fit(log.matrix(weighted=True), show_progress=False)
+    # Over many sweeps, rounding rotates the factors, which leaves the scores as they are.
+    np.testing.assert_allclose(
+        *(fit.user_factors @ fit.item_factors.T for fit in (model, twin)), atol=5e-3
+    )
     twin.user_factors, twin.item_factors = model.user_factors.copy(), model.item_factors.copy()
+    twin.iterations = 1
     new = movies.events[:500]
     log.append(replace(new, items=np.roll(new.items, 7)), new[:0])
     model.fit(log)
