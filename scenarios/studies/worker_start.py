@@ -11,7 +11,7 @@ from threading import Thread
 def start_worker(parent: int, folder: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     Thread(target=_end_with, args=(parent, folder), daemon=True).start()
-    _compile_in_turns(Path(folder, "compiling"))
+    compile_in_turns(folder)
 
 
 def _end_with(parent: int, folder: str) -> None:
@@ -25,12 +25,12 @@ def _end_with(parent: int, folder: str) -> None:
     os._exit(1)
 
 
-def _compile_in_turns(path: Path) -> None:
+def compile_in_turns(folder: str) -> None:
     """Widen numba's compiler lock to all workers: one compiles a kernel, and the rest load it."""
     from filelock import FileLock
     from numba.core import event
 
-    lock = FileLock(path)
+    lock = FileLock(Path(folder, "compiling"))
 
     class Turns(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:

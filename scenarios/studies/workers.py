@@ -17,7 +17,7 @@ from recloop.scenarios.studies.failures import Failure
 from recloop.scenarios.studies.plan import Task
 from recloop.scenarios.studies.replicate import replicate
 from recloop.scenarios.studies.stage import Stage
-from recloop.scenarios.studies.worker_start import start_worker
+from recloop.scenarios.studies.worker_start import compile_in_turns, start_worker
 
 Outcome = tuple[str, Run | Failure]
 Outcomes = Generator[Outcome, None, None]
@@ -132,4 +132,6 @@ def _abandon(outcomes: Outcomes) -> None:
 @cache
 def _meeting_place() -> TemporaryDirectory[str]:
     """One for the life of this process, so that joblib keeps its workers from study to study."""
-    return TemporaryDirectory(prefix="recloop-", ignore_cleanup_errors=True)
+    folder = TemporaryDirectory(prefix="recloop-", ignore_cleanup_errors=True)
+    compile_in_turns(folder.name)  # this process checks the audience while the workers run
+    return folder

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # These keep the page to about 2 MB of numbers, however long the run and however many its groups.
 _MOST_ROUNDS = 60
-_MOST_POINTS = 90_000
+_MOST_POINTS = 75_000
 
 
 def chart(results: "Results") -> dict[str, Any]:
@@ -66,8 +66,7 @@ def chart(results: "Results") -> dict[str, Any]:
 
 
 def _short(values: Array) -> Array:
-    """To four or five figures, with None for what is missing."""
-    digits = np.where(np.abs(values) < 0.01, 1e6, np.where(np.abs(values) < 1000, 1e4, 1))
-    short = (np.round(values * digits) / digits).astype(object)
+    """Rounded, with None for what is missing."""
+    short = np.round(values, 6).astype(object)
     short[~np.isfinite(values)] = None
     return short

@@ -14,7 +14,7 @@ from recloop.report.palette import arm_styles
 from recloop.report.sections import Section, sections, stress_section
 from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs
 from recloop.report.terminal import MOST_ROWS, headline_table, table_key
-from recloop.report.validation import validation_section
+from recloop.report.validation import CLOSE, gini_miss, validation_section
 from recloop.results.annex import VALIDATION
 from recloop.results.cases import a_few, describe, find_cases
 from recloop.results.stress import as_set
@@ -57,7 +57,7 @@ def loop_content(whole: "Results") -> dict[str, Any]:
             if len(table := results.movers(level, _MOVERS))
         },
         "suggested": max(shown, key=lambda line: np.nan_to_num(line.change[0])).case.label,
-        "fit": _fit(results),
+        **_fit(results),
         "caveats": caveats(results),
     }
 
@@ -106,9 +106,13 @@ def _front(results: "Results") -> list[dict[str, Any]]:
     return list(front.sort_values(["where", "value"])[:_MOST_ROWS].to_dict("records"))
 
 
-def _fit(results: "Results") -> Section:
+def _fit(results: "Results") -> dict[str, Any]:
+    """The check of the audience, and by how much it misses, if it is not close."""
     stored = json.loads(results.annex[VALIDATION]()) if VALIDATION in results.annex else {}
     if "table" in stored:
-        return validation_section(Validation.from_stored(stored))
+        validation = Validation.from_stored(stored)
+        miss = gini_miss(validation)
+        return {"fit": validation_section(validation), "misfit": abs(miss) > CLOSE and miss}
     reason = stored.get("skipped", "The folder holds no check of the audience")
-    return Section("", [f"{reason}. To check it, run: recloop validate FOLDER/scenario.toml"])
+    how = "To check it, run this in the report's folder: recloop validate scenario.toml"
+    return {"fit": Section("", [f"{reason}. {how}"]), "misfit": None}

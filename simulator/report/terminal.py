@@ -97,5 +97,5 @@ def as_text(results: "Results") -> str:
 
 def as_plain_text(content: Group) -> str:
     page = StringIO()
-    Console(file=page, width=100, force_jupyter=False).print(content)
+    Console(file=page, width=100, force_jupyter=False, color_system=None).print(content)
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())

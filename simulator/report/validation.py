@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
 from rich.console import Group
 from rich.text import Text
 
@@ -15,17 +16,19 @@ from recloop.results.validation import Validation
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_CLOSE = 0.03
+CLOSE = 0.03
 _KEY = "lorenz_N is the share of events on the least popular N% of the catalogue."
 
 
+def gini_miss(validation: Validation) -> float:
+    gini = _first(validation, "gini")
+    return float(gini["simulated"] - gini["real"])
+
+
 def finding(validation: Validation) -> str:
-    rows = validation.table[
-        validation.table["level"] == validation.table["level"].iloc[0]
-    ].set_index("metric")
-    gini, likelihood = rows.loc["gini"], rows.loc["log_likelihood"]
-    miss, gain = gini["simulated"] - gini["real"], likelihood["simulated"] - likelihood["raw"]
-    verdict = "is close to" if abs(miss) <= _CLOSE else "misses"
+    gini, likelihood = _first(validation, "gini"), _first(validation, "log_likelihood")
+    miss, gain = gini_miss(validation), likelihood["simulated"] - likelihood["raw"]
+    verdict = "is close to" if abs(miss) <= CLOSE else "misses"
     return (
         f"The simulated Gini {verdict} the real one ({miss:+.3f}); assuming that popularity stays "
         f"as it was is off by {number(gini['raw'] - gini['real'], '+.3f')}. The audience foretells "
@@ -71,3 +74,8 @@ def lorenz_figure(validation: Validation) -> "Figure":
             panel.plot(SHARES, curves["raw"], gid="raw", **RAW)
             label_lorenz(panel, level)
     return figure
+
+
+def _first(validation: Validation, metric: str) -> pd.Series:
+    """At the level that is recommended, which comes first."""
+    return validation.table[validation.table["metric"] == metric].iloc[0]

@@ -7,31 +7,35 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from wordcloud import WordCloud
 
+from recloop.report.sentences import plural
 from recloop.report.style import data_label, panels
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
+_WIDTH, _HEIGHT = 800, 520
+
 
 def word_clouds(results: "Results") -> Figure:
     data = results.experiment.data
-    with panels(len(data["words"]), f"{data_label(data)}: words by tf-idf", columns=2) as (
-        figure,
-        axes,
-    ):
+    title = f"{data_label(data)}: words by tf-idf"
+    with panels(len(data["words"]), title, columns=2, size=(3.6, 2.7)) as (figure, axes):
         for panel, (language, words) in zip(axes, data["words"].items(), strict=True):
             font, drawable = _best_font(words)
-            panel.set_title(
-                language
-                if len(drawable) == len(words)
-                else f"{language} (no installed font has every word)"
-            )
-            panel.set_axis_off()
+            panel.set(title=language, xticks=[], yticks=[], xlim=(0, _WIDTH), ylim=(_HEIGHT, 0))
+            panel.set_aspect("equal")
+            panel.spines[:].set(visible=True, color="#d0d0d0")
+            if len(drawable) < len(words):
+                missing = plural(len(words) - len(drawable), "word")
+                panel.set_xlabel(f"No installed font can draw {missing}", fontsize=8)
             if drawable:
                 cloud = WordCloud(
                     font,
-                    800,
-                    600,
+                    _WIDTH,
+                    _HEIGHT,
+                    margin=18,
+                    prefer_horizontal=1,
+                    max_font_size=_HEIGHT // 7,
                     background_color="white",
                     random_state=0,
                     color_func=lambda *_, **__: "#0b4a75",

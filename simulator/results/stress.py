@@ -35,7 +35,7 @@ def flips(results: "Results") -> pd.DataFrame:
         raise InputError("these results are not a stress test. Run it with stress=True.")
     verdicts = results.summary.dropna(subset="verdict").set_index(["arm", *PLACE])
     table = verdicts.loc[verdicts[ASSUMPTION] == AS_SET, ["verdict"]]
-    others = verdicts.join(table, rsuffix="_as_set", how="inner")
+    others = verdicts.join(table.add_suffix("_as_set"), how="inner")
     others = others[others["verdict"] != others["verdict_as_set"]]
     reasons = (
         (others[ASSUMPTION] + ": " + others["verdict"])

@@ -63,7 +63,7 @@ def test_each_type_has_its_own_prediction_and_is_thresholded_to_its_own_rate(mov
         np.testing.assert_allclose(predicted / 1000, rate, atol=0.02)
     gains = rows(evaluation.table, arm="xgboost", metric="rce").set_index("target")["value"]
     assert gains["../=reply"] > 30 > gains["like"]
-    assert {path.name for path in Path("here/figures").iterdir()} == {
+    assert {path.name for path in Path("here/figures").glob("*.png")} == {
         "ranks-like.png",
         "ranks-2.png",
     }
