@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -49,6 +49,12 @@ class RerankerOptions(Options):
     )
     from_round: int = Field(1, ge=1, description="The round in which it is switched on")
     until_round: int | None = Field(None, ge=1, description="The last round in which it is on")
+
+    @model_validator(mode="after")
+    def _is_ever_on(self) -> Self:
+        if self.until_round is not None and self.until_round < self.from_round:
+            raise ValueError("until_round comes before from_round")
+        return self
 
 
 class Component:

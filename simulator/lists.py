@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from recloop.arrays import NONE, Floats, Ids, Mask, Singles
+from recloop.arrays import NONE, Array, Floats, Ids, Mask, Singles
 from recloop.compiled import compiled
 from recloop.events import Events
 
@@ -53,6 +53,15 @@ class Candidates:
         items = np.take_along_axis(self.items, places, axis=1)
         items[places == NONE] = NONE
         return Lists(self.users, items, remarks or {})
+
+
+def common_offset(scores: Array) -> float:
+    """What to subtract so that scores such as Unix times keep their order in single precision."""
+    finite = scores[np.isfinite(scores)].astype(np.float64)
+    if len(finite) == 0:
+        return 0.0
+    low, middle, high = np.quantile(finite, [0.25, 0.5, 0.75])
+    return float(middle) if abs(middle) > 10 * (high - low) else 0.0
 
 
 @compiled

@@ -9,6 +9,8 @@ from recloop.lists import Lists
 from recloop.log import Log
 from recloop.retrieval import RETRIEVED, best_candidates
 
+_ONLY_REORDERED = "could only be reordered, since the re-ranker's candidates are no more than k"
+
 
 @dataclass(frozen=True)
 class Reranking:
@@ -50,6 +52,8 @@ class Recommender:
         lists = (
             reranking.reranker.rerank(best, self.k) if reranking else Lists(visit.users, best.items)
         )
+        if reranking and count == self.k:
+            lists = replace(lists, remarks={**lists.remarks, _ONLY_REORDERED: len(visit.users)})
         if retrieved:
             lists = replace(lists, remarks={**lists.remarks, RETRIEVED: retrieved})
         return explore(lists, visit, self.explore) if self.explore else lists

@@ -11,7 +11,7 @@ class AudienceOptions(Options):
     """What is assumed about the users. Their tastes are fitted to the starting log."""
 
     type: Any = Field(None, description='An audience of your own, as "module:Class"')
-    code: str | None = None
+    code_digest: str | None = None
     adoption: float = Field(0.5, ge=0, le=1, description="Chance that a visitor follows the list")
     visiting: float = Field(
         1.0, gt=0, le=1, description="Share of users who visit in a round, or of a fitted routine"

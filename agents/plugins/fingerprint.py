@@ -64,6 +64,7 @@ class _Walk:
             self._note(str(vars(package).get("__version__") if package else ""))
         elif isinstance(value, ModuleType):
             self._add_file(Path(value.__file__ or ""))
+            self.add([member for name, member in vars(value).items() if not name.startswith("__")])
         elif isinstance(value, FunctionType):
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
             self.add([value.__defaults__, value.__kwdefaults__, cells])

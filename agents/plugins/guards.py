@@ -1,7 +1,8 @@
 """Holding a plug-in to its contract, so that a fault stops the run and never becomes a result."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from traceback import extract_tb
 from typing import Any
@@ -14,7 +15,7 @@ from recloop.contracts import Feedback, Visit
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.lists import Candidates, Lists
+from recloop.lists import Candidates, Lists, common_offset
 from recloop.log import Log
 from recloop.loop import Round
 
@@ -30,28 +31,34 @@ class Guard:
 
     def fit(self, log: Log) -> None:
         with self._running("fit"):
-            self.plugin.fit(log)
+            # Its own copy, or a change in place would reach the other arms.
+            self.plugin.fit(deepcopy(log))
 
-    @contextmanager
-    def _running(self, method: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            raise InputError(f"{self.name}, in {method}: {error}") from error
-        except Exception as error:
-            frames = extract_tb(error.__traceback__)
-            own = [
-                frame
-                for frame in frames
-                if is_users_file(frame.filename) and frame.filename != __file__
-            ]
-            place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-            raise InputError(
-                f"{self.name}, in {method}: {type(error).__name__}: {error}{place}"
-            ) from error
+    def _running(self, method: str) -> AbstractContextManager[None]:
+        return blaming(self.name, method)
+
+
+@contextmanager
+def blaming(name: str, method: str) -> Iterator[None]:
+    """Whatever goes wrong becomes a message with the plug-in's name and its line."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}, in {method}: {error}") from error
+    except Exception as error:
+        frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename != __file__]
+        own = [frame for frame in frames if is_users_file(frame.filename)]
+        place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+        raise InputError(f"{name}, in {method}: {type(error).__name__}: {error}{place}") from error
 
 
 class GuardedModel(Guard):
+    _offset: float | None = None
+
+    def fit(self, log: Log) -> None:
+        super().fit(log)
+        self._offset = None
+
     def score(self, users: Ids, items: Ids) -> Array:
         with self._running("score"):
             scores = _shaped(
@@ -60,7 +67,9 @@ class GuardedModel(Guard):
             _refuse(
                 np.isnan(scores) | (scores > np.finfo(np.float32).max), "returned NaN or infinity"
             )
-        return np.array(scores, np.float32)
+        if self._offset is None:
+            self._offset = common_offset(scores)
+        return np.array(np.subtract(scores, self._offset, dtype=np.float64), np.float32)
 
 
 class GuardedReranker(Guard):
@@ -140,12 +149,13 @@ class GuardedAudience(Guard):
         return feedback
 
 
-def guarded(section: str, name: str, plugin: Any) -> Guard:
-    """`name` says which plug-in it is, for messages."""
+def guarded(section: str, name: str, build: Callable[[], Any]) -> Guard:
+    """What `build` returns, under guard. `name` says which plug-in it is, for messages."""
+    with blaming(name, "__init__"):
+        plugin = build()
     if section == "metrics":
-        return (GuardedCountMetric if hasattr(plugin, "of_counts") else GuardedUserMetric)(
-            name, plugin
-        )
+        guard = GuardedCountMetric if hasattr(plugin, "of_counts") else GuardedUserMetric
+        return guard(name, plugin)
     guards = {"models": GuardedModel, "rerankers": GuardedReranker, "audience": GuardedAudience}
     return guards[section](name, plugin)
 

@@ -8,6 +8,7 @@ from recloop.agents.plugins.loading import Plugin
 from recloop.agents.registry import BUILT_IN, NOUNS, find
 from recloop.errors import InputError, unknown
 from recloop.luck import Luck
+from recloop.metrics.definitions import BUILT_IN_METRICS
 from recloop.results.cells import CONTROL
 from recloop.scenarios.schema.checks import checked
 from recloop.scenarios.schema.scenario import Scenario
@@ -27,7 +28,7 @@ class Part:
 
     @property
     def settings(self) -> dict[str, Any]:
-        code = {"code": self.code} if self.code else {}
+        code = {"code_digest": self.code} if self.code else {}
         return {
             "type": str(self.type),
             **code,
@@ -35,10 +36,10 @@ class Part:
         }
 
     def build(self, luck: Luck) -> Any:
-        built = self.builder(self.options, luck)
         if not isinstance(self.type, Plugin):
-            return built
-        return guarded(self.section, f"the {NOUNS[self.section]} {self.name} ({self.type})", built)
+            return self.builder(self.options, luck)
+        name = f"the {NOUNS[self.section]} {self.name} ({self.type})"
+        return guarded(self.section, name, lambda: self.builder(self.options, luck))
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,11 @@ def resolve_arms(scenario: Scenario) -> list[Arm]:
 
 
 def resolve_tracked(scenario: Scenario) -> list[Part]:
+    for name in scenario.track:
+        if name in BUILT_IN_METRICS:
+            raise InputError(
+                f'track: "{name}" is always measured. Give a metric of your own another name.'
+            )
     return [resolve_part(scenario, "metrics", name) for name in dict.fromkeys(scenario.track)]
 
 
@@ -101,7 +107,12 @@ def _resolve_arm(scenario: Scenario, name: str) -> Arm:
             f'arm "{name}": {model} is a re-ranker. Put it after a model, as in "als+{model}"'
         )
     parts = [resolve_part(scenario, "rerankers", reranker) for reranker in rerankers]
-    return Arm(name, resolve_part(scenario, "models", model), *parts)
+    fitted = resolve_part(scenario, "models", model)
+    if fitted.options.explore >= scenario.k:
+        raise InputError(
+            f"models.{model}.explore should be below k, {scenario.k}, to leave the model a slot"
+        )
+    return Arm(name, fitted, *parts)
 
 
 def resolve_part(scenario: Scenario, section: str, name: str) -> Part:
@@ -128,7 +139,7 @@ def resolve_part(scenario: Scenario, section: str, name: str) -> Part:
                 key: value for key, value in tables.get(kind, {}).items() if key != "type"
             } | settings
         builder = find(section, kind)
-    code = settings.pop("code", None)
+    code = settings.pop("code_digest", None)
     return Part(
         section, name, kind, builder, checked(builder.Options, settings, section, name), code
     )

@@ -34,9 +34,16 @@ def as_toml(value: Any) -> str:
 def plain_options(declared: type[BaseModel]) -> Iterator[tuple[str, Any, str]]:
     """The name, default and description of each option that is not itself a table."""
     for name, field in declared.model_fields.items():
-        if field.description:
+        is_table = isinstance(field.default, BaseModel) or (
+            field.default == {} and not field.description
+        )
+        if not is_table and name != "code_digest":
             allowed = _allowed(field)
-            yield name, field.default, field.description + (f" ({allowed})" if allowed else "")
+            yield (
+                name,
+                field.default,
+                (field.description or name) + (f" ({allowed})" if allowed else ""),
+            )
 
 
 def own_options(declared: type[BaseModel], shared: type[BaseModel]) -> list[tuple[str, Any, str]]:
@@ -65,6 +72,7 @@ def commented_file(scenario: Scenario) -> str:
         if arm.name in scenario.arms  # not the twins that `decompose` adds
         for section, part in arm.parts.items()
     ]
+    used += [("metrics", name) for name in scenario.track]
     for section, name in dict.fromkeys(used):
         part = resolve_part(scenario, section, name)
         header, *rest = _commented_table(

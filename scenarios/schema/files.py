@@ -25,6 +25,8 @@ def read_scenario(source: str | Path) -> dict[str, Any]:
         if path.suffix or len(path.parts) > 1:
             raise InputError(f"the scenario file {path} does not exist")
         raise unknown("scenario", str(source), bundled())
+    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".dat", ".data", ".gz"):
+        raise InputError(f"{path} is data, not a scenario. Give it as --data {path}")
     try:
         settings = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:

@@ -1,5 +1,6 @@
 """Putting a scenario together from its file and from what the caller changes."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -20,11 +21,15 @@ DEFAULT = "item-to-user"
 
 def build_scenario(source: ScenarioSource, *changes: Mapping[str, Any]) -> Scenario:
     """Each change maps dotted keys to values. A table is merged in, and None changes nothing."""
+    if not isinstance(source, str | Path | Mapping):
+        raise InputError("the first argument is a scenario. Give the log as data=...")
+    if not all(isinstance(change, Mapping) for change in changes):
+        raise InputError('set should map keys to values, as in {"audience.adoption": 0.8}')
     settings = merged({}, source if isinstance(source, Mapping) else read_scenario(source))
     asked: dict[str, Any] = {}
     for change in changes:
         asked = merged(asked, change)
-    for key in ("arms", "groups"):
+    for key in ("arms", "groups", "track"):
         if isinstance(asked.get(key), str):
             asked[key] = [word.strip() for word in asked[key].split(",")]
     if isinstance(asked.get("arms"), list) and settings.get("baseline") not in asked["arms"]:
@@ -76,14 +81,14 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, Any]:
     return {key: parse_value(text) for key, text in _split(assignments, "--set", form)}
 
 
-def parse_grid(assignments: Sequence[str]) -> dict[str, list[Any]]:
+def parse_grid(assignments: Sequence[str], flag: str = "--grid") -> dict[str, list[Any]]:
     """`KEY=V1,V2` from the command line. A key that comes again gets more values.
 
     >>> parse_grid(["k=5,10", "data.source=a.csv,b.csv", "k=[20]"])
     {'k': [5, 10, 20], 'data.source': ['a.csv', 'b.csv']}
     """
     grid: dict[str, list[Any]] = {}
-    for key, text in _split(assignments, "--grid", "KEY=V1,V2, as in audience.adoption=0.2,0.8"):
+    for key, text in _split(assignments, flag, "KEY=V1,V2, as in audience.adoption=0.2,0.8"):
         values = parse_value(f"[{text}]")
         if not isinstance(values, list):
             values = text.split(",")
@@ -100,7 +105,7 @@ def parse_value(text: str) -> Any:
     except tomllib.TOMLDecodeError:
         if text.startswith("[") and text.endswith("]"):
             return [parse_value(part.strip()) for part in text[1:-1].split(",")]
-        return text
+        return float(text) if re.fullmatch(r"-?\.\d+|-?\d+\.", text) else text
     return (
         value
         if isinstance(value, bool | int | float | list | dict | str) and "#" not in text

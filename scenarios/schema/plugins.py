@@ -10,7 +10,7 @@ from recloop.scenarios.schema.checks import checked
 
 
 def with_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings with each plug-in loaded, and a digest of its `code` beside its `type`.
+    """The settings with each plug-in loaded, and a `code_digest` beside its `type`.
 
     A class in `arms` or `track` gets a table under its own name.
     """
@@ -21,7 +21,7 @@ def with_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
         for key, base in (("type", section), ("estimator", None)):
             if isinstance(table, Mapping) and is_plugin(table.get(key)):
                 plugin = load_plugin(table[key], base, folder)
-                return {**table, key: plugin, "code": plugin.code}
+                return {**table, key: plugin, "code_digest": plugin.code}
         return table
 
     def named(section: str, kind: Any) -> Any:
@@ -29,6 +29,10 @@ def with_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
             return kind
         name, tables = getattr(kind, "__name__", kind), result.get(section, {})
         if isinstance(tables.get(name, {}), Mapping):
+            if isinstance(kind, type) and tables.get(name, {}).get("type", kind) is not kind:
+                raise InputError(
+                    f"two classes are called {name}. Name each in a table, as in {section}={{'a': {{'type': ...}}}}"
+                )
             result[section] = {**tables, name: {"type": kind, **tables.get(name, {})}}
         return name
 

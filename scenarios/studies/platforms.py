@@ -51,5 +51,8 @@ def _fitted(part: Part, log: Log, luck: Luck) -> Any:
         model.fit(first_log)
         _first_fit[key] = model, first_log
     model, first_log = _first_fit[key]
-    # A model that kept the log gets this run's, and the data is not copied.
-    return deepcopy(model, {id(first_log): log, id(first_log.data): log.data})
+    try:
+        # A model that kept the log gets this run's, and the data is not copied.
+        return deepcopy(model, {id(first_log): log, id(first_log.data): log.data})
+    except (TypeError, RuntimeError):  # it holds a lock, say, so the next arm fits its own
+        return _first_fit.pop(key)[0]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -10,7 +11,7 @@ from recloop.agents.audience.audience import FittedAudience
 from recloop.agents.audience.followers import Followers
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.portrait import Portrait
-from recloop.agents.plugins.guards import GuardedAudience
+from recloop.agents.plugins.guards import guarded
 from recloop.contracts import Audience
 from recloop.log import Log
 from recloop.loop import Round, simulate
@@ -79,6 +80,7 @@ def make_audience(portrait: Portrait, options: AudienceOptions, luck: Luck) -> A
     """The fitted audience, or the scenario's own."""
     if options.type is None:
         return FittedAudience(portrait, options, luck)
-    return GuardedAudience(
-        f"the audience {options.type}", options.type.builder(portrait, options, luck)
+    name = f"the audience {options.type}"
+    return guarded(
+        "audience", name, lambda: options.type.builder(deepcopy(portrait), options, luck)
     )

@@ -7,10 +7,11 @@ from warnings import warn
 import numpy as np
 import pandas as pd
 
+from recloop.agents.plugins.loading import is_plugin
 from recloop.arrays import NONE
 from recloop.data.recommendations import is_rank
 from recloop.errors import InputError
-from recloop.lists import Candidates
+from recloop.lists import Candidates, common_offset
 from recloop.log import Log
 from recloop.luck import Luck
 from recloop.scenarios.schema.arms import resolve_part
@@ -21,7 +22,7 @@ from recloop.scenarios.studies.load import DataSource
 def rerank(
     data: DataSource,
     lists: ListsSource,
-    reranker: str = "cp",
+    reranker: str | type = "cp",
     *,
     k: int = 10,
     kind: str | None = None,
@@ -33,12 +34,13 @@ def rerank(
     `lists` holds candidates: `user, item`, and `score` or `rank`. `data` is the log that they were
     made from. `options` are the re-ranker's own, as in `weight=0.5`.
     """
-    changes = {"k": k, "kind": kind, "rerankers": {reranker: options}}
+    name = "own" if is_plugin(reranker) else str(reranker)
+    changes = {"k": k, "kind": kind, "rerankers": {name: {"type": reranker, **options}}}
     listed = Listed.read(data, lists, changes, set or {})
     scenario, slots = listed.scenario, listed.slots
     if len(slots.distinct()) < len(slots):
         raise InputError("the lists name an item twice for one user. Keep one row for each pair.")
-    part, luck = resolve_part(scenario, "rerankers", reranker), Luck.of_seed(scenario.seed)
+    part, luck = resolve_part(scenario, "rerankers", name), Luck.of_seed(scenario.seed)
     chooser = part.build(luck.of("re-ranker"))
     chooser.check(listed.data)
     chooser.fit(Log(listed.data, scenario.popularity))
@@ -63,5 +65,5 @@ def _candidates(listed: Listed, count: int, luck: Luck) -> Candidates:
     given = listed.table.scores
     if given is not None and (np.diff(given[order])[places[1:] > 0] > 0).any():
         raise InputError("in the lists, rank and score disagree on the order. Drop one of them.")
-    scores[rows, places] = -places if given is None else given[order]
+    scores[rows, places] = -places if given is None else given[order] - common_offset(given)
     return Candidates(users, items, scores)

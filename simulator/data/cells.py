@@ -65,12 +65,6 @@ def read_numbers(table: Table, column: str) -> Floats | None:
     return numbers[codes]
 
 
-def read_times(table: Table, column: str, time_format: str | None) -> Floats | None:
-    """Unix seconds, or None if the column is blank or the same throughout."""
-    seconds = read_seconds(table, column, time_format)
-    return seconds if seconds is not None and np.ptp(seconds) > 0 else None
-
-
 def read_seconds(table: Table, column: str, time_format: str | None) -> Floats | None:
     """Unix seconds, or None if the column is blank."""
     cells = table.frame[column]

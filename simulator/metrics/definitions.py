@@ -53,3 +53,10 @@ COUNT_METRICS = {
         lambda tally, items: tally.mean_of(items.reach), +1, lambda raw, size: 0.05 * raw, True
     ),
 }
+
+BUILT_IN_METRICS = {
+    *COUNT_METRICS,
+    *("upd", "upd_distance", "utility", "engagement_rate", "used_up"),
+    *("precision", "recall", "ndcg", "pr_auc", "rce", "threshold"),
+}
+"""The names that a user's own metric may not take."""

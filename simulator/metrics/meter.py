@@ -52,7 +52,9 @@ class Meter:
         filled, slots = lists.filled, lists.slots()
         self._lists += len(lists.users)
         self._remarks.update(lists.remarks)
-        self._remarks["were short, because the catalogue ran out"] += int((~filled[:, -1]).sum())
+        self._remarks["were short: the catalogue ran out, or the model had no more"] += int(
+            (~filled[:, -1]).sum()
+        )
         liking = self._truth.liking(slots.users, slots.items)
         followed, taken = (feedback.followed[:, None] & filled)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}

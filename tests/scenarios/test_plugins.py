@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 
 import recloop
 from recloop import InputError, testing
+from recloop.agents.plugins.loading import load_plugin
 from recloop.agents.registry import BUILT_IN
 from samples import SMALL_FLAGS, quick, row, rows
 
@@ -173,3 +175,50 @@ def test_the_built_in_rerankers_pass_the_same_checks(name):
 def test_a_plugin_that_cannot_be_used_is_refused(movies, kind, message):
     with pytest.raises(InputError, match=message):
         quick(movies, ["mine"], models={"mine": {"type": kind}})
+
+
+def test_a_plugin_that_changes_the_log_in_place_harms_no_other_arm(movies):
+    class Careless(Noisy):
+        def fit(self, log):
+            self.lock = threading.Lock()  # which cannot be copied, either
+            log.matrix().data *= 40
+            log.item_counts[:] = 0
+
+    alone, beside = (
+        rows(quick(movies, arms).metrics, arm="als")
+        for arms in (["als"], [Careless, (Careless, "cp"), "als"])
+    )
+    pd.testing.assert_frame_equal(alone, beside, check_exact=True)
+
+
+def test_scores_as_large_as_unix_times_keep_their_order(movies):
+    class Newest(recloop.Model):
+        class Options(recloop.Model.Options):
+            since: float = 0
+
+        def score(self, users, items):
+            return np.tile(self.options.since + items, (len(users), 1))
+
+    small, large = (
+        quick(movies, [Newest], models={"Newest": {"since": since}}).metrics for since in (0, 1.7e9)
+    )
+    pd.testing.assert_frame_equal(small, large)
+
+
+def test_an_edit_two_imports_away_changes_the_digest():
+    Path("mine.py").write_text(
+        MODULE.replace("from noise import", "import middle #").replace("SCALE *", "middle.SCALE *")
+    )
+    Path("middle.py").write_text("from noise import SCALE")
+    digests = set()
+    for scale in (1, 2):
+        Path("noise.py").write_text(f"SCALE = {scale}")
+        digests.add(load_plugin("mine:Mine", "models", Path.cwd()).code)
+    assert len(digests) == 2
+
+
+def test_names_that_would_hide_something_are_refused(movies):
+    with pytest.raises(InputError, match="always measured"):
+        quick(movies, ["als"], track=["gini"], metrics={"gini": {"type": TopShare}})
+    with pytest.raises(InputError, match="two classes"):
+        quick(movies, [Noisy, type("Noisy", (Noisy,), {})])

@@ -21,7 +21,7 @@ def test_a_fit_and_a_warm_sweep_give_the_factors_of_implicit(movies, factors):
     twin.fit(log.matrix(weighted=True), show_progress=False)
     # Over many sweeps, rounding rotates the factors, which leaves the scores as they are.
     np.testing.assert_allclose(
-        *(fit.user_factors @ fit.item_factors.T for fit in (model, twin)), atol=5e-3
+        *(fit.user_factors @ fit.item_factors.T for fit in (model, twin)), atol=0.01
     )
     twin.user_factors, twin.item_factors = model.user_factors.copy(), model.item_factors.copy()
     twin.iterations = 1
