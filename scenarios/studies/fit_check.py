@@ -26,6 +26,8 @@ def _check(scenario: Scenario, data: Dataset) -> bytes:
     try:
         return json.dumps(validate_on(scenario, data, _RUNS).to_stored(), indent=1).encode()
     except Exception as error:  # as from a user's own audience: the study's runs matter more
+        if isinstance(error.__cause__, KeyboardInterrupt):  # Ctrl-C within compiled code
+            raise error.__cause__ from None
         return _skipped(str(error).rstrip(".") or type(error).__name__)
 
 

@@ -29,6 +29,8 @@ def verdict_sentences(lines: Sequence[Headline]) -> list[str]:
     for line in lines:
         if line.arm != CONTROL:
             tallies[line.arm][line.verdict] += 1
+    if all(len(line.case.cells) == 1 for line in lines):
+        return ["One seed gives no verdict. Use at least two."]
     sentences: list[str] = []
 
     def does(verdict: str, several: bool, first: bool = True) -> str:
