@@ -1,6 +1,6 @@
 """When each item exists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,4 +37,20 @@ class Catalogue:
     def live(self, number: int) -> Ids:
         return np.flatnonzero((self.first_round <= number) & (number <= self.last_round)).astype(
             np.int32
+        )
+
+    def at_start(self) -> Dataset:
+        """The data set without the items that are still to come."""
+        if not self.new.any():
+            return self.data
+        data, kept = self.data, ~self.new
+        events = replace(
+            data.events, items=(np.cumsum(kept) - 1).astype(np.int32)[data.events.items]
+        )
+        return replace(
+            data,
+            events=events,
+            items=data.items[kept],
+            creator_of=data.creator_of[kept],
+            ignored=None,
         )

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from recloop.arrays import Counts, Floats, Ids, Mask
+from recloop.arrays import NONE, Counts, Floats, Ids, Mask
 from recloop.data.dataset import Dataset
 from recloop.events import Events
 from recloop.popularity import TAIL, PopularityOptions, band_weights, profiles
@@ -66,13 +66,14 @@ class Log:
     def bands(self) -> Ids:
         """Each item's `HEAD`, `MID` or `TAIL`, by the log as it now stands.
 
-        An item that came after the starting log has had less time, so it takes its creator's.
+        An item that came after the starting log has had less time, so it takes its creator's,
+        or with no creator, its band among such items.
         """
         bands = self.popularity.split(self.item_counts)
         if self._new_items is not None and self._new_items.any():
-            bands[self._new_items] = creator_bands(self.data, self.item_counts, self.popularity)[
-                self._new_items
-            ]
+            new, anonymous = self._new_items, self._new_items & (self.data.creator_of == NONE)
+            bands[new] = creator_bands(self.data, self.item_counts, self.popularity)[new]
+            bands[anonymous] = self.popularity.split(self.item_counts[anonymous])
         return bands
 
     def profiles(self, bands: Ids) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from recloop.arrays import Floats
 from recloop.contracts import Audience, Feedback, Platform, Visit
 from recloop.lists import Lists
 from recloop.log import Log
@@ -15,6 +16,8 @@ class Round:
 
     visit: Visit
     lists: Lists
+    liking: Floats
+    """The true liking of each filled slot, before the round changed any tastes."""
     feedback: Feedback
 
 
@@ -26,8 +29,10 @@ def simulate(
         platform.retrain(log)
         visit = world.advance(number)
         lists = platform.recommend(visit)
+        slots = lists.slots()
+        liking = audience.liking(slots.users, slots.items)
         feedback = audience.respond(visit, lists)
         world.remember(feedback)
         ignored = lists.slots(feedback.followed[:, None] & ~feedback.taken)
         log.append(feedback.lessons, ignored, feedback.follows)
-        yield Round(visit, lists, feedback)
+        yield Round(visit, lists, liking, feedback)

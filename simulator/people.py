@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from recloop.arrays import NONE, first_ids
+from recloop.arrays import NONE, Array, Floats, first_ids
 from recloop.data.assembly import most_common
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
@@ -45,9 +45,19 @@ def follow_log(data: Dataset) -> Dataset:
             if data.items[column].nunique() <= min(_MOST_VALUES, len(data.items) // 3):
                 typical = most_common(owners, data.items[column]).reindex(range(len(people)))
                 people = people.assign(**{column: typical.array})
-    follows = starting_follows(data)
+    follows, users = starting_follows(data), data.users
+    # The follows are about to be the events, and a stated count would give held-out ones away.
+    if data.people:
+        for column, ends in (("followers", follows.items), ("following", follows.users)):
+            if column in people:
+                rest = beyond(people, column, np.bincount(ends, minlength=len(people))).clip(0)
+                people, users = (
+                    table.assign(**{column: rest.astype(int).astype(str)})
+                    for table in (people, users)
+                )
     return replace(
         data,
+        users=users,
         events=follows,
         items=people,
         creators=people,
@@ -57,6 +67,14 @@ def follow_log(data: Dataset) -> Dataset:
         follows=follows,
         follows_in_part=False,
     )
+
+
+def beyond(table: pd.DataFrame, column: str, seen: Array) -> Floats:
+    """How many more followers, or followees, a table states than are `seen` in the graph."""
+    if column not in table:
+        return np.zeros(len(table))
+    stated = pd.to_numeric(table[column], errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.nan_to_num(stated - seen)
 
 
 def training_log(data: Dataset, follows: Dataset) -> Dataset:

@@ -55,6 +55,21 @@ def make_catalogue(
     return _renewed(data, lifetime, options.arrivals, rounds) if lifetime else Catalogue.fixed(data)
 
 
+def catalogue_of_people(follows: Dataset, items: Catalogue) -> Catalogue:
+    """A person is live from their first item or event, and until their last item ends."""
+    if items.renewed:
+        return Catalogue.fixed(follows)
+    made = items.data.creator_of != NONE
+    creators, size = items.data.creator_of[made], len(follows.items)
+    first, last = np.full(size, FOREVER, np.int32), np.full(size, -FOREVER, np.int32)
+    np.minimum.at(first, creators, items.first_round[made])
+    np.maximum.at(last, creators, items.last_round[made])
+    present = np.bincount(creators, minlength=size) == 0
+    last[present] = FOREVER
+    first[present | (follows.item_counts > 0) | (follows.people and items.data.user_counts > 0)] = 0
+    return Catalogue(follows, first, last, _models(follows, first > 0))
+
+
 def first_seen(data: Dataset) -> Floats:
     """The time of each item's first event; infinity if it has none, or the log has no times."""
     times = np.full(len(data.items), np.inf)

@@ -30,10 +30,16 @@ class FittedAudience:
         self._habit = Habit(data, options.like_rate) if options.repeats else None
 
     def liking(self, users: Ids, items: Ids) -> Floats:
-        return self.preferences.liking(users, items)
+        liking = self.preferences.liking(users, items)
+        return np.maximum(liking, self._habit.favourites(users, items)) if self._habit else liking
 
     def liking_table(self, users: Ids, items: Ids) -> Array:
-        return self.preferences.liking_table(users, items)
+        liking = self.preferences.liking_table(users, items)
+        return (
+            np.maximum(liking, self._habit.favourites_table(users, items))
+            if self._habit
+            else liking
+        )
 
     def visitors(self, luck: Luck) -> Ids:
         chances = self.portrait.routine.chance * self.options.visiting
@@ -41,7 +47,13 @@ class FittedAudience:
         return everyone[luck.of("visit").uniform(everyone) < chances]
 
     def browse(self, visit: Visit, k: int) -> Lists:
-        pages = browse(visit, k, self._visibility, self)
+        pages = browse(
+            self._habit.exploring(visit) if self._habit else visit, k, self._visibility, self
+        )
+        if self._habit and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
+            pages.items[spent] = browse(
+                replace(visit, users=visit.users[spent]), k, self._visibility, self
+            ).items
         if self.network:
             self.network.add_feed(pages, visit, self.options.feed)
         if self._habit:
@@ -108,19 +120,14 @@ class FittedAudience:
     def _opinions(self, seen: Events) -> Opinions:
         # The private part of liking is fixed for the pair: asking again gets the same answer.
         private = self.luck.of("private liking").uniform(seen.users, seen.items)
-        liking = self.liking(seen.users, seen.items)
-        if self._habit:
-            liking[self._habit.favourites(seen)] = 1
-        return Opinions(liking, private)
+        return Opinions(self.liking(seen.users, seen.items), private)
 
     def _in_detail(self, engaged: Events) -> Events:
         """With the rating and the type of each, where the log has those."""
         if ratings := self.portrait.ratings:
-            opinions = self._opinions(engaged)
-            # What is taken by rank alone may not be liked at all.
-            bar = 1 if self.options.choice == "rank" else opinions.liking
-            delight = np.clip(1 - opinions.private / bar, 0, 1)
-            engaged = replace(engaged, ratings=ratings.give(engaged, delight))
+            engaged = replace(
+                engaged, ratings=ratings.give(engaged, self._opinions(engaged).delight)
+            )
         if manners := self.portrait.manners:
             draws = self.luck.of("type").uniform(engaged.users, engaged.items)
             engaged = replace(engaged, types=manners.give(engaged, draws))

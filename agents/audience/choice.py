@@ -39,6 +39,14 @@ class Opinions:
     def liked(self) -> Mask:
         return self.private < self.liking
 
+    @property
+    def delight(self) -> Floats:
+        """Uniform on 0..1, among the liked and among the rest, and higher for the better liked."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where(
+                self.liked, 1 - self.private / self.liking, (1 - self.private) / (1 - self.liking)
+            )
+
 
 def take(
     pages: Lists, looked: Mask, opinions: Opinions, options: AudienceOptions, luck: Luck

@@ -11,7 +11,7 @@ from recloop.compiled import compiled
 from recloop.data.dataset import Dataset
 from recloop.eligibility import Eligibility, is_barred
 from recloop.events import Events
-from recloop.people import lists_people
+from recloop.people import beyond, lists_people
 
 _POST_TYPES = ("TopLevel", "Retweet", "Quote", "Reply")
 _MEDIA = ("Photo", "Video", "GIF")
@@ -31,8 +31,10 @@ class Twitter(FeatureSet):
             (n_users, n_creators)
         )
         # Counts that the tables state may include follows that the graph does not show.
-        self._unseen_following = _stated(data.users, "following", known.getnnz(axis=1))
-        self._unseen_followers = _stated(data.creators, "followers", known.getnnz(axis=0))
+        # A data set of people has already had its graph taken out of them.
+        counted = known * 0 if lists_people(data) else known
+        self._unseen_following = beyond(data.users, "following", np.ravel(counted.sum(axis=1)))
+        self._unseen_followers = beyond(data.creators, "followers", np.ravel(counted.sum(axis=0)))
         self._follows = known
         active = data.user_counts > 0
         if data.ignored is not None:
@@ -140,15 +142,6 @@ class Twitter(FeatureSet):
 def papers_features(data: Dataset) -> FeatureSet:
     """The paper's set for this kind of data: Twitter's for posts, and otherwise MovieLens's."""
     return Twitter(data) if data.people and not data.bare else Attributes(data)
-
-
-def _stated(table: pd.DataFrame, column: str, seen: Array) -> Floats:
-    """How many more the table states than are `seen`."""
-    if column not in table:
-        return np.zeros(len(table))
-    return np.nan_to_num(
-        pd.to_numeric(table[column], errors="coerce").to_numpy(float, na_value=np.nan) - seen
-    )
 
 
 def _quartile_cuts(counts: Array) -> Floats:

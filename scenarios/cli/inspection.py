@@ -34,7 +34,7 @@ def render(facts: Mapping[str, Any]) -> Group:
             for reason, count in facts["left_out"].items()
         ),
         f"Split-half gap: {facts['split_half_gap']:.3f}"
-        + (", so verdicts will rest on the control" if facts["split_half_gap"] > MARGIN else ""),
+        + (", which verdicts will correct for" if facts["split_half_gap"] > MARGIN else ""),
     ]
     return Group(
         Text(describe_data(facts) + "\n", "bold"),

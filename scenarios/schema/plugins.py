@@ -31,7 +31,7 @@ def with_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(tables.get(name, {}), Mapping):
             if isinstance(kind, type) and tables.get(name, {}).get("type", kind) is not kind:
                 raise InputError(
-                    f"two classes are called {name}. Name each in a table, as in {section}={{'a': {{'type': ...}}}}"
+                    f"two classes are called {name}. Name each in a table of {section}."
                 )
             result[section] = {**tables, name: {"type": kind, **tables.get(name, {})}}
         return name

@@ -1,7 +1,6 @@
 """The bias of lists from any system, against raw, with no simulation."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from math import nan
 from typing import Any
 
@@ -66,9 +65,7 @@ def audit(
 def _read(view: View, log: Dataset, slots: Events, eligibility: Eligibility) -> dict[str, Reading]:
     (counts,), rates, _ = expect(view, np.unique(slots.users), eligibility, slots)
     spread = Spread.of(view, counts, rates[:, 0], np.ones(len(log.items), bool))
-    # Listing a newcomer must not lower the share of the log's users who had an item.
-    reach = view.standing.reach * len(log.users) / np.count_nonzero(log.user_counts)
-    readings = spread.read(replace(view.standing, reach=reach), of_lists=True)
+    readings = spread.read(view.standing, of_lists=True)
     for name, value in list_metrics(slots[view.includes(slots)], view).items():
         readings[name] = readings.get(name, Reading(nan))._replace(value=value)
     return readings
@@ -92,5 +89,5 @@ def _notes(log: Dataset, slots: Events, seen: float, repeats: bool) -> Iterator[
         f"{seen:.1%} of slots hold what the user already had, and raw "
         f"{'allows such repeats' if repeats else 'draws only from what they did not'}."
     )
-    if (gap := split_half_gap(log)) > MARGIN:
+    if (gap := split_half_gap(log.item_counts)) > MARGIN:
         yield f"The log is so sparse that raw Gini is about {gap:.2f} too high."

@@ -53,7 +53,6 @@ def start(stage: Stage, scenario: Scenario, arm: Arm, seed: int) -> tuple[Meter,
     meter = Meter(
         stage.listed.views,
         reading_views,
-        audience,
         scenario.rounds,
         tracked,
         (stage.read or stage.listed).portrait.catalogue.data.engagement_types,

@@ -15,7 +15,7 @@ from recloop.luck import Luck
 from recloop.metrics.views import with_taste_groups
 from recloop.people import follow_log, training_log
 from recloop.scenarios.schema.scenario import Scenario
-from recloop.turnover import make_catalogue
+from recloop.turnover import catalogue_of_people, make_catalogue
 
 RESAMPLED_SHARE = 0.8
 
@@ -37,9 +37,12 @@ class Setting:
             luck = Luck.of_seed(scenario.resample).of("resample")
             present = luck.uniform(first_ids(len(present))) < RESAMPLED_SHARE
             data = _among(data, present)
-        if "user.taste" in scenario.groups:
-            data = with_taste_groups(data, scenario.popularity)
+        if data.bare and scenario.catalogue.lifetime:
+            raise InputError("catalogue.lifetime is for items, and this log has only people")
         items = make_catalogue(data, scenario.catalogue, scenario.rounds, scenario.round_seconds)
+        if "user.taste" in scenario.groups:
+            items = replace(items, data=with_taste_groups(items.data, scenario.popularity))
+            data = replace(data, users=items.data.users)
         routine, times = Routine(present * 1.0), items.data.events.times
         if scenario.round_seconds:
             if times is None:
@@ -50,7 +53,8 @@ class Setting:
         start = data if items.renewed else items.data
         if scenario.kind == "item-to-user":
             return cls(start, items, None, routine)
-        return cls(start, None if data.bare else items, Catalogue.fixed(follow_log(start)), routine)
+        people = catalogue_of_people(follow_log(start), items)
+        return cls(start, None if data.bare else items, people, routine)
 
     @property
     def listed(self) -> Catalogue:

@@ -10,6 +10,7 @@ from recloop.agents.audience.options import FITTED_WITH
 from recloop.agents.audience.portrait import Portrait
 from recloop.data.dataset import Dataset
 from recloop.data.facts import facts
+from recloop.errors import InputError
 from recloop.luck import Luck
 from recloop.metrics.views import View, make_views
 from recloop.scenarios.schema.arms import Arm, resolve_tracked
@@ -45,7 +46,10 @@ class Stage:
             portrait = Portrait.fit(people, setting.routine_with(people), once, feeds=False)
             groups = [key for key in scenario.groups if not key.startswith("item.")]
             scenes.append(
-                Scene(portrait, make_views(people.data, scenario.popularity, groups, ["creator"]))
+                Scene(
+                    portrait,
+                    make_views(people.data, scenario.popularity, groups, ["creator"], people),
+                )
             )
         if items:
             feeds = people is not None or items.data.follows is not None
@@ -75,9 +79,14 @@ def vet(scenario: Scenario, data: Dataset, arms: Sequence[Arm]) -> dict[str, Any
         *(part for arm in arms for part in arm.parts.values()),
     ):
         part.build(Luck.of_seed(0)).check(setting.training)
-    found = facts(setting.start, scenario.popularity)
+    new_items = bool(setting.listed.new.any())
+    if scenario.decompose and new_items:
+        raise InputError(
+            "decompose needs a catalogue with no new items: a frozen model knows nothing of them"
+        )
+    found = facts((setting.items or setting.listed).at_start(), scenario.popularity)
     if setting.people:
-        follows = facts(setting.people.data, scenario.popularity)
+        follows = facts(setting.people.at_start(), scenario.popularity)
         found |= {"follows": follows["interactions"]} | {
             key: follows[key] for key in ("split_half_gap", "seconds")
         }
@@ -87,6 +96,7 @@ def vet(scenario: Scenario, data: Dataset, arms: Sequence[Arm]) -> dict[str, Any
             zip(data.engagement_types, (counts / np.sum(counts)).tolist(), strict=True)
         )
     return found | {
+        "new_items": new_items,
         "words": telling_words(data),
         "checksum": data.checksum,
         "advice": advice(scenario, setting),

@@ -30,6 +30,7 @@ from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_sc
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.load import DataSource, load_data
 from recloop.scenarios.studies.replicate import make_audience
+from recloop.turnover import CatalogueOptions
 from recloop.world import starting_eligibility
 
 _METRICS = ("gini", "entropy", "tail_share", "coverage")
@@ -115,6 +116,14 @@ def hold_out(scenario: Scenario, data: Dataset) -> tuple[Dataset, Events, list[s
     timed = data.events.times is not None
     opening = "Held out: the last" if timed else "The log has no usable times. Held out: a random"
     notes = [f"{opening} {part}, {len(future):,} events."]
+    if (
+        (data.people and not data.bare)
+        or scenario.catalogue != CatalogueOptions()
+        or scenario.round
+    ):
+        notes.append(
+            "This checks browsing in a fixed catalogue: not feeds, turnover or who visits."
+        )
     if not scenario.audience.repeats:
         new = future[starting_eligibility(past).allows(future.users, future.items)].distinct()
         if len(new) < len(future):

@@ -30,7 +30,7 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
         "people": data.people,
         "seconds": data.span,
         **_bias(data.item_counts, popularity, ""),
-        "split_half_gap": split_half_gap(data),
+        "split_half_gap": split_half_gap(data.item_counts),
     }
     known = data.creator_of != NONE
     if known.any():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import log2
 
-from recloop.arrays import Floats, Ids
+from recloop.arrays import Array, Floats, Ids
 from recloop.metrics.tally import Tally
 from recloop.popularity import HEAD, TAIL
 
@@ -20,7 +20,7 @@ class Standing:
     reach: Floats
     """The share of users who had the item."""
 
-    def __getitem__(self, items: Ids) -> "Standing":
+    def __getitem__(self, items: Array) -> "Standing":
         return Standing(self.bands[items], self.reach[items])
 
 

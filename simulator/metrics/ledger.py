@@ -55,9 +55,7 @@ class Ledger:
 
     def outcome(self) -> Readings:
         """What the summary takes from this run."""
-        outcome = self.history[-1] | {
-            "engagement": self.spreads["engagement"].read(self.view.standing)
-        }
+        outcome = self.history[-1] | {"engagement": self._read("engagement")}
         if "exposure" in outcome:
             rounds = [readings["exposure"] for readings in self.history[1:]]
             series = {
@@ -72,8 +70,10 @@ class Ledger:
 
     def _read(self, basis: str) -> dict[str, Reading]:
         spread = self.spreads[basis]
-        further = {name: spread.sample(metric) for name, metric in self._tracked.items()}
-        return spread.read(self.view.standing, of_lists=basis == "exposure") | further
+        readings = spread.read(self.view.standing, basis == "exposure", self.view.allowances)
+        if basis != "engagement":
+            readings |= {name: spread.sample(metric) for name, metric in self._tracked.items()}
+        return readings
 
 
 def mean_or_nan(values: Array) -> float:

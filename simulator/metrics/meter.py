@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from recloop.arrays import NONE, Array, Floats
-from recloop.contracts import Truth, Visit
+from recloop.contracts import Visit
 from recloop.eligibility import Eligibility
 from recloop.events import Events
 from recloop.loop import Round
@@ -24,7 +24,6 @@ class Meter:
         self,
         views: Sequence[View],
         reading_views: Sequence[View],
-        truth: Truth,
         rounds: int,
         tracked: Mapping[str, Any],
         engagement_types: Sequence[str],
@@ -37,7 +36,6 @@ class Meter:
         self._listed = [Ledger(view, rounds, of_counts) for view in views]
         self._read = [Ledger(view, rounds, of_counts) for view in reading_views]
         self.ledgers = self._listed + self._read
-        self._truth = truth
         self._types = dict.fromkeys(engagement_types, 0)
         self._lists = 0
         self._remarks: Counter[str] = Counter()
@@ -55,7 +53,6 @@ class Meter:
         self._remarks["were short: the catalogue ran out, or the model had no more"] += int(
             (~filled[:, -1]).sum()
         )
-        liking = self._truth.liking(slots.users, slots.items)
         followed, taken = (feedback.followed[:, None] & filled)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
         mix = self._mix(feedback.reading.engaged if feedback.reading else feedback.engaged)
@@ -63,7 +60,7 @@ class Meter:
         for ledger, spreads, used_up in _spreads(self._listed, done.visit, slots, feedback.engaged):
             counted = ledger.view.includes(slots)
             of_lists = list_metrics(slots[counted], ledger.view) | {
-                "utility": mean_or_nan(liking[counted]),
+                "utility": mean_or_nan(done.liking[counted]),
                 "engagement_rate": mean_or_nan(taken[counted & followed]),
                 "used_up": used_up,
             }

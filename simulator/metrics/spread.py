@@ -1,7 +1,8 @@
 """A count of events over a catalogue, beside what the starting log's popularity would give."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import nan
+from math import inf, nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,10 @@ class Reading(NamedTuple):
     raw: float = nan
     margin: float = nan
     direction: int = 0
+    allowance: float = 0.0
+    """By how much `raw` may be too biased, because the log is sparse."""
+    room: float = inf
+    """How much more bias than `raw` there could possibly be."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,12 @@ class Spread:
     def catalogue(self) -> Ids:
         return np.flatnonzero(self.present).astype(np.int32)
 
-    def read(self, standing: Standing, of_lists: bool = False) -> dict[str, Reading]:
+    def read(
+        self,
+        standing: Standing,
+        of_lists: bool = False,
+        allowances: Mapping[str, float] | None = None,
+    ) -> dict[str, Reading]:
         """Every count metric with its raw value."""
         units = self.catalogue
         new, rates, standing = self.counts[units], self.rates[units], standing[units]
@@ -70,9 +80,10 @@ class Spread:
             if of_lists or not metric.lists_only:
                 expected = nan if raw is None else metric.measure(raw, standing)
                 margin = metric.margin(expected, len(units)) * new_share
-                readings[name] = Reading(
-                    metric.measure(real, standing), expected, margin, metric.direction
-                )
+                allowance = (allowances or {}).get(name, 0.0) * new_share
+                room = 1 - expected if name == "gini" else inf
+                value = metric.measure(real, standing)
+                readings[name] = Reading(value, expected, margin, metric.direction, allowance, room)
         return readings
 
     def sample(self, metric: Any) -> Reading:

@@ -11,7 +11,8 @@ from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.events import Events
 from recloop.metrics.definitions import Standing
-from recloop.popularity import HEAD, TAIL, PopularityOptions, band_weights, profiles
+from recloop.metrics.sparsity import allowances
+from recloop.popularity import HEAD, PopularityOptions, band_weights, profiles
 
 MOST_GROUPS = 100
 
@@ -38,6 +39,8 @@ class View:
     start: Floats
     """Each unit's events in the starting log."""
     standing: Standing
+    allowances: dict[str, float]
+    """By metric, how far `raw` may be too biased, because the counts are sparse."""
     profiles: Floats
     """Users x 3: how each starting history divides among head, mid and tail."""
     thirds: Ids
@@ -113,41 +116,58 @@ def _make_view(
     data = catalogue.data
     units, unit_of = _number(owner)
     standing = _standing(data, popularity, unit_of, len(units))
-    new = catalogue.new[units] if level == "item" else np.zeros(len(units), bool)
-    if new.any():
-        # A new item has no past, so it stands where its creator does.
-        creators, creator_of = _number(np.where(owner != NONE, data.creator_of, NONE))
-        theirs = _standing(data, popularity, creator_of, len(creators))
-        standing.bands[new] = np.append(theirs.bands, TAIL)[creator_of[units[new]]]
-        standing.reach[new] = np.append(theirs.reach, 0)[creator_of[units[new]]]
+    if (level == "item" or data.items is data.creators) and catalogue.new.any():
+        _stand_in(standing, catalogue, popularity, owner, units)
 
     events, n_users, counts = data.events, len(data.users), data.item_counts
-    users = first_ids(n_users)
+    users = first_ids(n_users)[data.user_counts > 0]
     if members is not None:
-        users = users[members]
+        users = users[members[users]]
         counts = np.bincount(events.items[members[events.users]], minlength=len(counts))
     shares = profiles(
         band_weights(events, data.weights(events), _of_items(standing.bands, unit_of), n_users)
     )
-    thirds = np.zeros(n_users, np.int32)
+    thirds = np.ones(n_users, np.int32)
     by_head_share = users[np.argsort(shares[users, HEAD], kind="stable")]
-    thirds[by_head_share] = np.arange(len(users)) * 3 // len(users)
+    thirds[by_head_share] = np.arange(len(users)) * 3 // max(len(users), 1)
 
     published = data.item_counts > 0
     published[catalogue.live(0)] = True
+    start, listed = (
+        _add_up(unit_of, counts, len(units)),
+        _add_up(unit_of, published, len(units)) > 0,
+    )
     return View(
         level=level,
         group=group,
         members=members,
         unit_of=unit_of,
         units=units,
-        published=_add_up(unit_of, published, len(units)) > 0,
+        published=listed,
         weights=counts[catalogue.models] * 1.0,
-        start=_add_up(unit_of, counts, len(units)),
+        start=start,
         standing=standing,
+        allowances=allowances(start[listed], standing[np.flatnonzero(listed)]),
         profiles=shares,
         thirds=thirds,
     )
+
+
+def _stand_in(
+    standing: Standing,
+    catalogue: Catalogue,
+    popularity: PopularityOptions,
+    owner: Array,
+    units: Ids,
+) -> None:
+    """A new item has no past, so it stands where its creator does, or else where its model does."""
+    data, new = catalogue.data, np.flatnonzero(catalogue.new[units])
+    models = np.searchsorted(units, catalogue.models[units[new]]).clip(max=len(units) - 1)
+    creators, creator_of = _number(np.where(owner != NONE, data.creator_of, NONE))
+    theirs, made_by = _standing(data, popularity, creator_of, len(creators)), creator_of[units[new]]
+    for own, of_creators in ((standing.bands, theirs.bands), (standing.reach, theirs.reach)):
+        own[new] = own[models]
+        own[new[made_by != NONE]] = of_creators[made_by[made_by != NONE]]
 
 
 def _number(owner: Array) -> tuple[Ids, Ids]:
@@ -159,7 +179,7 @@ def _number(owner: Array) -> tuple[Ids, Ids]:
 def _standing(data: Dataset, popularity: PopularityOptions, unit_of: Ids, size: int) -> Standing:
     counted = first_ids(len(unit_of))[unit_of != NONE]
     had = data.matrix() @ Events(counted, unit_of[counted]).matrix((len(unit_of), size))
-    reach = np.bincount(had.indices, minlength=size) / len(data.users)
+    reach = np.bincount(had.indices, minlength=size) / np.count_nonzero(data.user_counts)
     return Standing(popularity.split(_add_up(unit_of, data.item_counts, size)), reach)
 
 

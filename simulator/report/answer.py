@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import isnan
 from typing import TYPE_CHECKING
 
-from recloop.report.headline import Headline, rests_on_control
+from recloop.report.headline import Headline
 from recloop.results.cases import describe
 from recloop.results.cells import CONTROL
 
@@ -57,15 +57,11 @@ def size_sentences(results: "Results", lines: Sequence[Headline]) -> list[str]:
     if not known:
         return []
     known.sort(key=lambda line: line.change[0])
-    if rests_on_control(results):
-        reference, meaning = "the control", "The control is what users would have found alone."
-    else:
-        reference = "raw"
-        meaning = "Raw is the Gini that lists drawn by starting popularity would have."
+    meaning = "Raw is the Gini that lists drawn by starting popularity would have."
     most, least = known[-1], known[0]
     sentences = [
         f"{_named(most)} {'gives' if most is least else 'concentrates its lists most, at'} an "
-        f"exposure Gini of {most.gini:.3f} against {most.reference:.3f} for {reference} "
+        f"exposure Gini of {most.gini:.3f} against {most.raw:.3f} for raw "
         f"({most.change[0]:+.3f})."
     ]
     if most is not least:

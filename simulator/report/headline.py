@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from recloop.metrics.definitions import MARGIN
+from recloop.arrays import Floats
 from recloop.results.cases import Case
-from recloop.results.cells import CONTROL
 from recloop.results.intervals import interval_of, verdicts
 from recloop.results.readings import Readings, mean, relative
+from recloop.results.run import SCALE
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -22,10 +22,9 @@ class Headline:
 
     case: Case
     gini: float
-    reference: float
-    """The Gini of raw, or of the control where the log is too sparse for raw."""
+    raw: float
     change: tuple[float, float, float]
-    """The difference from that reference, and the ends of its interval."""
+    """The difference from raw, and the ends of its interval."""
     verdict: str
     aplt: float
     tail_share: float
@@ -40,31 +39,15 @@ class Headline:
         return self.case.arm
 
 
-def split_half_gap(results: "Results") -> float:
-    """The widest among the study's logs, so that all its verdicts rest on one reference."""
-    experiment = results.experiment
-    return float(max(experiment.data_of(cell)["split_half_gap"] for cell in experiment.cells))
-
-
-def rests_on_control(results: "Results") -> bool:
-    return split_half_gap(results) > MARGIN
-
-
 def headlines(results: "Results") -> list[Headline]:
-    readings, sparse = Readings(results), rests_on_control(results)
-    changes = [
-        interval_of(
-            readings.of(case.cells, "gini", "exposure")
-            - (
-                readings.of(readings.beside(case.cells, CONTROL), "gini", "exposure")
-                if sparse
-                else readings.of(case.cells, "gini", "exposure", "raw")
-            )
-        )
-        for case in results.cases
-    ]
-    difference = pd.DataFrame(changes, columns=["mean", "low", "high"])
-    words = verdicts(difference, *(pd.Series(value, difference.index) for value in (MARGIN, 1)))
+    readings = Readings(results)
+
+    def of_gini(case: Case, column: str) -> Floats:
+        return readings.of(case.cells, "gini", "exposure", column)
+
+    changes = [interval_of(of_gini(case, "value") - of_gini(case, "raw")) for case in results.cases]
+    scale = (pd.Series([mean(of_gini(case, column)) for case in results.cases]) for column in SCALE)
+    words = verdicts(pd.DataFrame(changes, columns=["mean", "low", "high"]), *scale)
 
     def headline(case: Case, change: tuple[float, float, float], verdict: str) -> Headline:
         cells = case.cells

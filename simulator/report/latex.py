@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import isnan
 from typing import TYPE_CHECKING
 
-from recloop.report.headline import headlines, rests_on_control
+from recloop.report.headline import headlines
 from recloop.report.one_shot import target_table
 from recloop.report.sentences import describe_data, describe_design, describe_logs, number
 from recloop.results.stress import as_set
@@ -34,8 +34,7 @@ def escape(text: str) -> str:
 
 def results_table(whole: "Results") -> str:
     results = as_set(whole)
-    reference = "Control" if rests_on_control(results) else "Raw"
-    headers = ["Arm", "Gini", reference, "Change", "APLT", "UPD", "Log Gini", "Engagement"]
+    headers = ["Arm", "Gini", "Raw", "Change", "APLT", "UPD", "Log Gini", "Engagement"]
     rows = []
     for line in headlines(results):
         change, _, high = line.change
@@ -43,7 +42,7 @@ def results_table(whole: "Results") -> str:
         rows.append(
             [
                 line.case.label,
-                *map(number, (line.gini, line.reference)),
+                *map(number, (line.gini, line.raw)),
                 number(change, "+.3f") + spread,
                 *map(number, (line.aplt, line.upd, line.total_gini)),
                 number(line.cost, "+.1%"),
@@ -53,7 +52,7 @@ def results_table(whole: "Results") -> str:
         f"Popularity bias at {results.experiment.level} level on "
         f"{'; '.join([*describe_logs(results), *describe_design(results).splitlines()])}. "
         "Gini, APLT and UPD describe the last round's lists, and Log Gini the whole log. "
-        f"Change is from {reference}, with a 95% interval over seeds. "
+        "Change is from raw, with a 95% interval over seeds. "
         f"Engagement is against {results.scenario['baseline']}."
     )
     return _table(caption, headers, rows)

@@ -9,7 +9,7 @@ import numpy as np
 from recloop.report.advice import advice, has_a_choice
 from recloop.report.answer import size_sentences, verdict_sentences
 from recloop.report.chart import chart
-from recloop.report.headline import Headline, headlines, rests_on_control
+from recloop.report.headline import Headline, headlines
 from recloop.report.palette import arm_styles
 from recloop.report.sections import Section, sections, stress_section
 from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs
@@ -39,7 +39,6 @@ def loop_content(whole: "Results") -> dict[str, Any]:
         "verdicts": verdict_sentences(lines),
         "sizes": size_sentences(results, lines),
         "advice": advice(results),
-        "reference": "control" if rests_on_control(results) else "raw",
         "rows": [_row(line, min(reach.min(), 0), max(reach.max(), 0)) for line in shown],
         "cases": len(lines),
         "all_curves": len(find_cases(results.experiment.cells)),

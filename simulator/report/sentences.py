@@ -1,10 +1,11 @@
 """The results in plain words."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
-from recloop.report.headline import Headline, rests_on_control, split_half_gap
+from recloop.metrics.definitions import MARGIN
+from recloop.report.headline import Headline
 from recloop.results.cases import find_cases, short_value
 from recloop.results.cells import CONTROL
 from recloop.results.readings import Readings, mean
@@ -62,18 +63,17 @@ def describe_design(results: "Results") -> str:
 
 def arm_sentence(results: "Results", headline: Headline) -> str:
     """What follows the arm's name."""
-    sparse = rests_on_control(results)
     change, low, high = headline.change
     if headline.verdict == "no lists":
         finding = "listed nothing in the last round"
     elif headline.arm == CONTROL:
-        raw = "" if sparse else f" against raw {number(headline.reference)}"
+        raw = f" against raw {number(headline.raw)}"
         finding = f"is the control, with no recommender: exposure Gini {headline.gini:.3f}{raw}"
     else:
         interval = "" if isnan(low) else f", interval {low:+.3f} to {high:+.3f}"
         finding = (
             f"{_VERBS[headline.verdict]}: exposure Gini {headline.gini:.3f} against "
-            f"{'the control' if sparse else 'raw'} {number(headline.reference)} "
+            f"raw {number(headline.raw)} "
             f"({number(change, '+.3f')}{interval})"
         )
     start, baseline = headline.start_gini, results.scenario["baseline"]
@@ -93,18 +93,34 @@ def caveats(results: "Results") -> list[str]:
     experiment = results.experiment
     logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
     notes += dict.fromkeys(note for data in logs.values() for note in data["advice"])
-    if rests_on_control(results):
-        gap = split_half_gap(results)
-        notes.append(
-            f"This log is so sparse that raw reads too concentrated (split-half gap {gap:.3f}), "
-            "so these verdicts rest on the control. The summary's verdict column is against raw."
-        )
+    notes += _on_raw(results)
     if results.scenario["seeds"] == 1:
         return [*notes, "One seed gives no interval, and so no verdict. Use at least two."]
     return [
         *notes,
         "Intervals are 95% and cover simulation noise only, given this log and this audience.",
     ]
+
+
+def _on_raw(results: "Results") -> Iterator[str]:
+    """Where raw is a poor yardstick."""
+    rows = results.outcomes.query("metric == 'gini' and basis != 'total'")
+    overall = (rows["group"] == "all") & (rows["level"] == results.experiment.level)
+    for subject, gaps in (
+        ("This log is", rows["allowance"][overall]),
+        ("Some groups or levels are", rows["allowance"]),
+    ):
+        if gaps.max() > 0:
+            yield (
+                f"{subject} so sparse that raw Gini may read up to {gaps.max():.3f} too high (the "
+                "split-half gap). Verdicts correct for it: reduced needs a fall beyond that gap."
+            )
+            break
+    if (rows["room"][overall & (rows["basis"] == "exposure")] <= 3 * MARGIN).any():
+        yield (
+            "Raw Gini is so near 1 that there is little room to amplify. For a clearer verdict, "
+            "use more visitors in a round, or a denser log (data.core)."
+        )
 
 
 def _length(results: "Results", readings: Readings) -> list[str]:

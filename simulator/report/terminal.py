@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from recloop.report.advice import advice
-from recloop.report.headline import Headline, headlines, rests_on_control
+from recloop.report.headline import Headline, headlines
 from recloop.report.sections import sections
 from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs, number
 from recloop.results.cases import a_few, describe
@@ -25,15 +25,14 @@ _COLOURS = {"amplified": "red", "reduced": "green"}
 
 def headline_table(results: "Results", lines: list[Headline]) -> tuple[list[str], list[list[str]]]:
     """The headers and the rows, as text."""
-    reference = "control" if rests_on_control(results) else "raw"
-    headers = ["arm", "verdict", "gini", reference, "aplt", "tail", "upd", "total", "engaged"]
+    headers = ["arm", "verdict", "gini", "raw", "aplt", "tail", "upd", "total", "engaged"]
     rows = [
         [
             line.arm,
             line.verdict,
             *map(
                 number,
-                (line.gini, line.reference, line.aplt, line.tail_share, line.upd, line.total_gini),
+                (line.gini, line.raw, line.aplt, line.tail_share, line.upd, line.total_gini),
             ),
             number(line.cost, "+.1%"),
         ]

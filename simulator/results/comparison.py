@@ -10,7 +10,7 @@ from recloop.metrics.definitions import COUNT_METRICS, Standing
 from recloop.metrics.tally import Tally
 from recloop.results.cells import CONTROL
 from recloop.results.intervals import interval, verdicts
-from recloop.results.run import PLACE, Run
+from recloop.results.run import PLACE, SCALE, Run
 
 Opener = Callable[[str], Run]
 
@@ -26,7 +26,7 @@ def summarise(
     names = ["point", "arm", *PLACE]
     rows = outcomes.groupby(names, sort=False, observed=True).ngroup().to_numpy()
     summary = outcomes.groupby(rows, sort=False)[["arm", *grid, *PLACE]].first()
-    means = outcomes.groupby(rows, sort=False)[["value", "raw", "margin", "direction"]].mean()
+    means = outcomes.groupby(rows, sort=False)[["value", "raw", *SCALE]].mean()
     summary[["value", "raw"]] = means[["value", "raw"]]
 
     def add(column: str, difference: pd.DataFrame) -> None:
@@ -34,7 +34,7 @@ def summarise(
 
     vs_raw = interval(outcomes["value"] - outcomes["raw"], rows)
     add("vs_raw", vs_raw)
-    summary["verdict"] = verdicts(vs_raw, means["margin"], means["direction"])
+    summary["verdict"] = verdicts(vs_raw, *(means[column] for column in SCALE))
     against = {
         arm: interval(_differences(outcomes, outcomes, arm, open_run), rows)
         for arm in {CONTROL, baseline}

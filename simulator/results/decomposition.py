@@ -1,12 +1,13 @@
 """Where an arm's bias comes from: organic drift, the algorithm, or the feedback loop."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from recloop.errors import InputError
-from recloop.results.cells import CONTROL
+from recloop.metrics.definitions import COUNT_METRICS
+from recloop.results.cells import CONTROL, Cell
 from recloop.results.intervals import interval_of
 from recloop.results.readings import Readings
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from recloop.results.results import Results
 
 PARTS = ("organic drift", "algorithm", "feedback loop")
+_OF_ENGAGEMENT = [name for name, metric in COUNT_METRICS.items() if not metric.lists_only]
 
 
 def frozen_twins(results: "Results") -> dict[str, str]:
@@ -23,6 +25,8 @@ def frozen_twins(results: "Results") -> dict[str, str]:
         model, _, reranker = arm.partition("+")
         return results.scenario["models"].get(model.strip(), {}), reranker.strip()
 
+    if results.experiment.data.get("new_items"):  # of which a frozen model knows nothing
+        return {}
     twins, arms = {}, [arm for arm in results.arms if arm != CONTROL]
     for arm in arms:
         model, reranker = settings(arm)
@@ -40,20 +44,26 @@ def decompose(results: "Results", metric: str, basis: str) -> pd.DataFrame:
 
     Each arm is taken against its own raw. Drift is the control's change, the algorithm is what the
     frozen twin adds to that, and the feedback loop is what retraining adds to the twin.
+    Drift is in the control's engagement, since the log does not show what users merely came across.
     """
     twins, readings, rows = frozen_twins(results), Readings(results), []
     if not twins:
         raise InputError("no arm has a frozen twin. Run with decompose=true.")
     for case in results.cases:
         if case.arm in twins:
-            sides = (
+            sides: tuple[Sequence[Cell | None], ...] = (
                 readings.beside(case.cells, CONTROL),
                 readings.beside(case.cells, twins[case.arm]),
                 case.cells,
             )
+            bases = (
+                "engagement" if basis == "exposure" and metric in _OF_ENGAGEMENT else basis,
+                basis,
+                basis,
+            )
             control, frozen, own = (
-                readings.of(cells, metric, basis) - readings.of(cells, metric, basis, "raw")
-                for cells in sides
+                readings.of(cells, metric, counted) - readings.of(cells, metric, counted, "raw")
+                for cells, counted in zip(sides, bases, strict=True)
             )
             parts = zip(
                 (*PARTS, "all"), (control, frozen - control, own - frozen, own), strict=True

@@ -1,6 +1,6 @@
 """Intervals over seeds, and the verdicts that they support."""
 
-from math import nan
+from math import inf, nan
 from typing import Any
 
 import numpy as np
@@ -27,12 +27,26 @@ def interval_of(values: Array) -> tuple[float, float, float]:
     return mean, mean - half, mean + half
 
 
-def verdicts(difference: pd.DataFrame, margin: pd.Series, direction: pd.Series) -> pd.Series:
-    """What each `interval` of a difference says of bias. Missing if a metric takes no verdict."""
-    mean, low, high = difference["mean"], difference["low"], difference["high"]
-    clear = ((low > 0) | (high < 0)) & (mean.abs() > margin)
+def verdicts(
+    difference: pd.DataFrame,
+    margin: pd.Series,
+    direction: pd.Series,
+    allowance: pd.Series | float = 0.0,
+    room: pd.Series | float = inf,
+) -> pd.Series:
+    """What each `interval` of a difference says of bias. Missing if a metric takes no verdict.
+
+    Anything from `allowance` below the reference up to the reference counts as no difference.
+    """
+    mean = difference["mean"] * direction
+    half = (difference["high"] - difference["low"]) / 2
     words = np.select(
-        [clear & (mean * direction > 0), clear, (low >= -margin) & (high <= margin)],
+        [
+            (mean - half > 0) & (mean > margin),
+            (mean + half < -allowance) & (mean < -allowance - margin),
+            # With next to no room above the reference, nothing could have shown.
+            (mean - half >= -allowance - margin) & (mean + half <= margin) & (room > 3 * margin),
+        ],
         ["amplified", "reduced", "unchanged"],
         "inconclusive",
     )

@@ -14,6 +14,8 @@ from recloop.metrics.ledger import Ledger, Readings
 
 PLACE = ["level", "basis", "group", "metric"]
 """The columns that say what a value measures."""
+SCALE = ["margin", "direction", "allowance", "room"]
+"""The columns by which a difference is judged, as in `Reading`."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Run:
             arrays
             | {
                 "history": _records(history, ["round", *PLACE, "value", "raw"]),
-                "outcome": _records(outcome, [*PLACE, "value", "raw", "margin", "direction"]),
+                "outcome": _records(outcome, [*PLACE, "value", "raw", *SCALE]),
                 "notes": np.array(notes),
             }
         )

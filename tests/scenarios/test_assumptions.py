@@ -160,10 +160,49 @@ def test_who_pays_follows_the_definitions(movies):
     assert row(results.metrics, **found, metric="taste_shift")["value"] == pytest.approx(
         shifts[women].mean()
     )
-    peers = new[(had @ had.T / np.sqrt(had.sum(axis=1)) - 1e6 * np.eye(len(had))).argmax(axis=1)]
-    overlaps = (new * peers).sum(axis=1) / ((new + peers) > 0).sum(axis=1)
-    assert row(results.metrics, **found, metric="homogenisation")["value"] == pytest.approx(
-        overlaps[women].mean(), abs=0.005
-    )
+    cosines = had @ had.T / np.sqrt(had.sum(axis=1)) - 1e6 * np.eye(len(had))
+    both, sizes = new @ new.T, new.sum(axis=1)
+    nearest = np.isclose(cosines, cosines.max(axis=1, keepdims=True))
+    overlaps = np.ma.array(both / (sizes[:, None] + sizes - both).clip(1), mask=~nearest)[women]
+    value = row(results.metrics, **found, metric="homogenisation")["value"]
+    # Several users may be equally near.
+    assert overlaps.min(axis=1).mean() - 1e-6 <= value <= overlaps.max(axis=1).mean() + 1e-6
     assert "user.taste=niche" in set(results.summary["group"])
     assert "Who pays, by user.gender" in str(results)
+
+
+def test_people_who_have_not_arrived_are_neither_listed_nor_counted():
+    log = turning_over().rename(columns={"user": "source", "item": "target"})
+    settings = {"kind": "user-to-user", "round": "5d", "catalogue": {"replay_from": "2020-11-03"}}
+    before = log[log["time"] < 1_600_041_600 + 50 * DAY].query("source != target")
+    starts = [
+        row(
+            quick(data, ["random"], **options).metrics,
+            arm="random",
+            seed=0,
+            round=0,
+            level="creator",
+            metric="gini",
+        )["value"]
+        for data, options in ((log, settings), (before, {"kind": "user-to-user"}))
+    ]
+    assert starts[0] == pytest.approx(starts[1])
+
+
+def test_new_items_with_no_creator_still_have_a_head_and_a_tail(movies):
+    log, turnover = movies.to_frame().drop(columns="creator"), {"lifetime": 3}
+    summary = quick(log, ["random", "popular"], catalogue=turnover, rounds=5).summary
+    tail = rows(summary, basis="exposure", metric="tail_share").set_index("arm")["value"]
+    assert tail["popular"] < tail["random"] < 1
+    with pytest.raises(InputError, match="frozen model"):
+        quick(log, ["als"], catalogue=turnover, decompose=True)
+
+
+def test_leaving_users_out_leaves_arp_as_it_was(movies):
+    arps = [
+        row(quick(movies, ["popular"], resample=resample).summary, arm="popular", metric="arp")[
+            "value"
+        ]
+        for resample in (0, 1)
+    ]
+    assert arps[1] == pytest.approx(arps[0], rel=0.08)

@@ -89,7 +89,7 @@ def test_list_names_everything(cli):
 @pytest.mark.parametrize("name", bundled())
 def test_init_writes_the_same_scenario_and_overwrites_nothing(cli, name):
     assert cli("init", name)[0] == 0
-    parts = {"models", "rerankers", "plugins"}
+    parts = {"models", "rerankers", "metrics", "plugins"}
     assert build_scenario("scenario.toml").model_dump(exclude=parts) == build_scenario(
         name
     ).model_dump(exclude=parts)
