@@ -96,14 +96,11 @@ def test_the_latex_table_has_the_summary_and_labels_stay_text(cli):
     name = "[1]\\input{x} & 5%_$#^~"
     results = quick(random_log(0), [name], models={name: {"type": "popular"}}, out="here")
     status, text, _ = cli("report", "here", "--latex")
-    # The log is sparse, so the table is against the control.
-    gini, control = (
-        row(results.summary, arm=arm, metric="gini", basis="exposure") for arm in results.arms
-    )
+    gini = row(results.summary, arm=name, metric="gini", basis="exposure")
     label = r"{[}1{]}\textbackslash{}input\{x\} \& 5\%\_\$\#\textasciicircum{}\textasciitilde{}"
     assert status == 0
-    assert f"{label} & ${gini['value']:.3f}$ & ${control['value']:.3f}$" in text
-    assert f"${gini['vs_organic']:+.3f} \\pm" in text
+    assert f"{label} & ${gini['value']:.3f}$ & ${gini['raw']:.3f}$" in text
+    assert f"${gini['vs_raw']:+.3f} \\pm" in text
     assert escape("a\n\nb") == "a  b"
 
 
