@@ -3,18 +3,17 @@
 from pkgutil import resolve_name
 from typing import Any
 
+from recloop.agents.metrics import METRICS
 from recloop.agents.models import MODELS
-from recloop.agents.observers import OBSERVERS
 from recloop.agents.rerankers import RERANKERS
 from recloop.errors import unknown
 
-BUILT_IN = {"models": MODELS, "rerankers": RERANKERS, "metrics": OBSERVERS}
+BUILT_IN = {"models": MODELS, "rerankers": RERANKERS, "metrics": METRICS}
 NOUNS = {"models": "model", "rerankers": "re-ranker", "metrics": "metric"}
-_PACKAGES = {"models": "models", "rerankers": "rerankers", "metrics": "observers"}
 
 
 def find(section: str, name: str) -> Any:
     """The class called `name` among the `models`, `rerankers` or `metrics`."""
     if name not in BUILT_IN[section]:
         raise unknown(NOUNS[section], name, BUILT_IN[section])
-    return resolve_name(f"recloop.agents.{_PACKAGES[section]}.{BUILT_IN[section][name]}")
+    return resolve_name(f"recloop.agents.{section}.{BUILT_IN[section][name]}")

@@ -27,9 +27,9 @@ from recloop.events import Events
 from recloop.log import Log
 from recloop.luck import Luck
 from recloop.metrics.accuracy import pr_auc
-from recloop.scenarios.offline.chances import pair_scores
-from recloop.scenarios.offline.engagement import EngagementTrial
-from recloop.scenarios.offline.trial import rows_of
+from recloop.scenarios.evaluation.chances import pair_scores
+from recloop.scenarios.evaluation.engagement import EngagementTrial
+from recloop.scenarios.evaluation.trial import rows_of
 from recloop.scenarios.schema.arms import resolve_arms
 from recloop.scenarios.schema.overrides import build_scenario
 from recloop.scenarios.studies.replicate import start

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from recloop.errors import InputError
     from recloop.results.evaluation import Evaluation
     from recloop.results.results import Results
-    from recloop.scenarios.offline.evaluate import evaluate
+    from recloop.scenarios.evaluation.evaluate import evaluate
     from recloop.scenarios.studies.audit import audit
     from recloop.scenarios.studies.failures import RunError
     from recloop.scenarios.studies.load import load
@@ -39,7 +39,7 @@ __all__ = [
 
 # Imported on first use, so that `recloop --help` does not wait for numpy.
 _HOMES = {
-    "evaluate": "recloop.scenarios.offline.evaluate",
+    "evaluate": "recloop.scenarios.evaluation.evaluate",
     "Audience": "recloop.agents.plugins.bases",
     "Metric": "recloop.agents.plugins.bases",
     "Model": "recloop.agents.plugins.bases",

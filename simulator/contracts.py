@@ -22,7 +22,7 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ItemActivity:
     """Where people are recommended: what the visitors then did with items."""
 
     visit: Visit
@@ -45,12 +45,12 @@ class Feedback:
     """Every engagement, on a list or in browsing."""
     follows: Events | None = None
     """New pairs of a user and a creator whom they follow, where there are follows."""
-    reading: Reading | None = None
+    with_items: ItemActivity | None = None
 
     @property
     def lessons(self) -> Events:
         """What joins the log."""
-        return self.reading.lessons if self.reading else self.engaged
+        return self.with_items.lessons if self.with_items else self.engaged
 
 
 class Model(Protocol):

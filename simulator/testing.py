@@ -1,6 +1,6 @@
 """Contract checks for your own model, re-ranker, metric or audience."""
 
-from recloop.scenarios.studies.contracts import (
+from recloop.scenarios.studies.plugin_checks import (
     check_audience,
     check_metric,
     check_model,

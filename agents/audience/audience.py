@@ -6,8 +6,8 @@ import numpy as np
 
 from recloop.agents.audience.browsing import browse
 from recloop.agents.audience.choice import Opinions, attention, look, take
+from recloop.agents.audience.follow_graph import FollowGraph
 from recloop.agents.audience.habit import Habit
-from recloop.agents.audience.network import Network
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.portrait import Portrait
 from recloop.agents.audience.wandering import wander
@@ -26,7 +26,9 @@ class FittedAudience:
         self.preferences = preferences = portrait.preferences
         data = portrait.catalogue.data
         self._visibility = preferences.visibility * preferences.fortune.draw(luck.of("fortune"))
-        self.network = None if portrait.prominence is None else Network(data, portrait.prominence)
+        self.follow_graph = (
+            None if portrait.prominence is None else FollowGraph(data, portrait.prominence)
+        )
         self._habit = Habit(data, options.like_rate) if options.repeats else None
 
     def liking(self, users: Ids, items: Ids) -> Floats:
@@ -54,8 +56,8 @@ class FittedAudience:
             pages.items[spent] = browse(
                 replace(visit, users=visit.users[spent]), k, self._visibility, self
             ).items
-        if self.network:
-            self.network.add_feed(pages, visit, self.options.feed)
+        if self.follow_graph:
+            self.follow_graph.add_feed(pages, visit, self.options.feed)
         if self._habit:
             self._habit.add_returns(pages, visit)
         return pages
@@ -63,13 +65,13 @@ class FittedAudience:
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
         followed = visit.luck.of("adopt").uniform(visit.users) < self.options.adoption
         feedback = self._visit(visit, lists, followed)
-        if self.network is None:
+        if self.follow_graph is None:
             return feedback
-        met = self.network.to_strangers(feedback.engaged)
+        met = self.follow_graph.to_strangers(feedback.engaged)
         follows = met[
             visit.luck.of("follow").uniform(met.users, met.items) < self.options.follow_rate
         ]
-        self.network.follow(follows)
+        self.follow_graph.follow(follows)
         return replace(feedback, follows=follows)
 
     def go_alone(self, visit: Visit, k: int) -> Feedback:
@@ -134,7 +136,7 @@ class FittedAudience:
         return engaged
 
     def _notice(self, engaged: Events) -> None:
-        for memory in (self.network, self._habit):
+        for memory in (self.follow_graph, self._habit):
             if memory:
                 memory.notice(engaged)
         if self.options.drift:

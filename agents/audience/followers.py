@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from recloop.agents.audience.audience import FittedAudience
 from recloop.arrays import Array, Floats, Ids
-from recloop.contracts import Audience, Feedback, Reading, Visit
+from recloop.contracts import Audience, Feedback, ItemActivity, Visit
 from recloop.lists import Lists
 from recloop.luck import Luck
 from recloop.people import lessons
@@ -34,12 +34,14 @@ class Followers:
 
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
         feedback = self._choosers.respond(visit, lists)
-        assert self._readers.network
-        self._readers.network.follow(feedback.engaged)
+        assert self._readers.follow_graph
+        self._readers.follow_graph.follow(feedback.engaged)
         reading = replace(self._items.advance(visit.number), users=visit.users)
         read = self._readers.go_alone(reading, lists.items.shape[1])
         self._items.remember(read)
         taught = lessons(self._readers.portrait.catalogue.data, feedback.engaged, read.engaged)
         return replace(
-            feedback, follows=feedback.engaged, reading=Reading(reading, read.engaged, taught)
+            feedback,
+            follows=feedback.engaged,
+            with_items=ItemActivity(reading, read.engaged, taught),
         )

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recloop.agents.audience.fitting import fit_preferences, fit_through_creators
+from recloop.agents.audience.follow_graph import prominence
 from recloop.agents.audience.manners import Manners
-from recloop.agents.audience.network import prominence
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.preferences import Preferences
 from recloop.agents.audience.ratings import Ratings

@@ -5,9 +5,9 @@ from pydantic import Field
 from scipy import sparse
 
 from recloop.agents.component import ModelOptions
+from recloop.agents.models.als_step import improve_factors
 from recloop.agents.models.factors import FactorModel
 from recloop.agents.models.propensity import debias_option, inverse_propensities
-from recloop.agents.models.sweep import improve_factors
 from recloop.log import Log
 
 

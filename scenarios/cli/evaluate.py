@@ -23,9 +23,9 @@ def evaluate(
     out: Out = None,
 ) -> None:
     """Fit each arm once, with no loop, and measure its accuracy and bias on held-out data."""
-    from recloop.report.one_shot import render
+    from recloop.report.evaluation import render
     from recloop.scenarios.cli.output import say_where, show
-    from recloop.scenarios.offline.evaluate import evaluate
+    from recloop.scenarios.evaluation.evaluate import evaluate
     from recloop.scenarios.schema.overrides import parse_assignments, parse_grid
 
     evaluation = evaluate(
@@ -33,7 +33,7 @@ def evaluate(
         data=data,
         arms=arms,
         grid=parse_grid(grid or []),
-        tune=parse_grid(tune or []),
+        tune=parse_grid(tune or [], "--tune"),
         set=parse_assignments(changes or []),
         out=out or True,
     )

@@ -1,17 +1,22 @@
 """What `recloop list` prints."""
 
+from collections.abc import Iterable
 from pkgutil import resolve_name
 
-from pydantic import BaseModel
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from recloop.agents.component import ModelOptions, RerankerOptions
 from recloop.agents.registry import BUILT_IN, NOUNS, find
 from recloop.data.downloads import DATA_SETS
-from recloop.options import Options
-from recloop.scenarios.schema.describe import as_toml, first_line, plain_options, tables
+from recloop.scenarios.schema.describe import (
+    SHARED,
+    as_toml,
+    first_line,
+    own_options,
+    plain_options,
+    tables,
+)
 from recloop.scenarios.schema.files import bundled, read_scenario
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.worlds.registry import WORLDS
@@ -32,36 +37,29 @@ def render() -> Group:
     keys = [
         row
         for path, options in tables(Scenario())
-        for row in _options(type(options), f"{path}.".lstrip("."))
+        for row in _options(plain_options(type(options)), f"{path}.".lstrip("."))
     ]
     return Group(
         *_section("Scenarios", scenarios),
         *_section("Data", worlds + files),
-        *_section("Models", _components("models", ModelOptions)),
-        *_section("Re-rankers", _components("rerankers", RerankerOptions)),
-        *_section("Metrics to track", _components("metrics", Options)),
+        *_section("Models", _components("models")),
+        *_section("Re-rankers", _components("rerankers")),
+        *_section("Metrics to track", _components("metrics")),
         *_section("Other keys of a scenario", keys),
     )
 
 
-def _components(section: str, shared: type[BaseModel]) -> list[Row]:
-    rows = []
+def _components(section: str) -> list[Row]:
+    rows, shared = [], SHARED[section]
     for name in BUILT_IN[section]:
         builder = find(section, name)
-        own = [row for row in _options(builder.Options, "  ") if row not in _options(shared, "  ")]
-        rows += [(name, first_line(builder)), *own]
-    return [
-        *rows,
-        (f"every {NOUNS[section]}", f"Set these as {section}.NAME.OPTION"),
-        *_options(shared, "  "),
-    ]
+        rows += [(name, first_line(builder)), *_options(own_options(builder.Options, shared), "  ")]
+    heading = f"every {NOUNS[section]}", f"Set options as {section}.NAME.OPTION"
+    return [*rows, heading, *_options(plain_options(shared), "  ")]
 
 
-def _options(declared: type[BaseModel], prefix: str) -> list[Row]:
-    return [
-        (f"{prefix}{name} = {as_toml(default)}", text)
-        for name, default, text in plain_options(declared)
-    ]
+def _options(options: Iterable[tuple[str, object, str]], prefix: str) -> list[Row]:
+    return [(f"{prefix}{name} = {as_toml(default)}", text) for name, default, text in options]
 
 
 def _section(title: str, rows: list[Row]) -> list[RenderableType]:

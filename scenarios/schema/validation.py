@@ -10,7 +10,7 @@ from recloop.options import Options
 class ValidationOptions(Options):
     """How `validate` divides the log."""
 
-    split: Literal["history", "time"] = Field(
-        "history", description="Hold out the end of each user's history, or all after one moment"
+    split: Literal["user-time", "time"] = Field(
+        "user-time", description="Hold out the end of each user's history, or all after one moment"
     )
-    held_out: float = Field(0.2, ge=0.01, le=0.9, description="Share of events to hold out")
+    test_share: float = Field(0.2, ge=0.01, le=0.9, description="Share of events to hold out")

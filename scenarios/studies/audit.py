@@ -17,8 +17,10 @@ from recloop.metrics.definitions import MARGIN
 from recloop.metrics.meter import expect
 from recloop.metrics.sparsity import split_half_gap
 from recloop.metrics.spread import Reading, Spread
-from recloop.metrics.views import View, make_views
+from recloop.metrics.views import View, levels_of, make_views
 from recloop.report.sentences import plural
+from recloop.scenarios.evaluation.trial import tracked_readings
+from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.listed import Listed, ListsSource
 from recloop.scenarios.studies.load import DataSource
 from recloop.world import starting_eligibility
@@ -45,12 +47,12 @@ def audit(
     stated = "repeats" in scenario.audience.model_fields_set
     repeats = scenario.audience.repeats if stated else bool(seen > _STRAY_REPEATS)
     eligibility = starting_eligibility(log, repeats)
-    levels = ["creator"] if scenario.kind == "user-to-user" or log.bare else ["item", "creator"]
+    levels = levels_of(log, scenario.kind == "user-to-user" or log.bare)
     table = pd.DataFrame(
         [
             (view.level, view.group, name, float(reading.value), float(reading.raw))
             for view in make_views(log, scenario.popularity, scenario.groups, levels)
-            for name, reading in _read(view, log, slots, eligibility).items()
+            for name, reading in _read(scenario, view, log, slots, eligibility).items()
         ],
         columns=["level", "group", "metric", "value", "raw"],
     )
@@ -62,10 +64,12 @@ def audit(
     return table
 
 
-def _read(view: View, log: Dataset, slots: Events, eligibility: Eligibility) -> dict[str, Reading]:
+def _read(
+    scenario: Scenario, view: View, log: Dataset, slots: Events, eligibility: Eligibility
+) -> dict[str, Reading]:
     (counts,), rates, _ = expect(view, np.unique(slots.users), eligibility, slots)
     spread = Spread.of(view, counts, rates[:, 0], np.ones(len(log.items), bool))
-    readings = spread.read(view.standing, of_lists=True)
+    readings = spread.read(view.standing, of_lists=True) | tracked_readings(scenario, log, spread)
     for name, value in list_metrics(slots[view.includes(slots)], view).items():
         readings[name] = readings.get(name, Reading(nan))._replace(value=value)
     return readings

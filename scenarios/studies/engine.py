@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
+from numbers import Integral
 from pathlib import Path
 
 from joblib import cpu_count
@@ -45,8 +46,8 @@ def conduct(
 ) -> Results:
     """Run every arm and seed at every point: those of the scenario's grid, unless given."""
     started = time.perf_counter()
-    if jobs is not None and jobs < 1 and jobs != -1:
-        raise InputError(f"jobs = {jobs}: should be at least 1, or -1 for all cores")
+    if jobs is not None and not (isinstance(jobs, Integral) and (jobs >= 1 or jobs == -1)):
+        raise InputError(f"jobs = {jobs!r}: should be at least 1, or -1 for all cores")
     plan = make_plan(scenario, stress_points(scenario) if scenario.stress else points)
     path = None if out is True or not out else out
     found = Folder.find(plan.experiment, path) if out else None

@@ -27,6 +27,14 @@ def resolved(
     settings = scenario.model_dump(
         exclude_none=True, exclude={"data": set(TABLES), "models": True, "rerankers": True}
     )
+    parts = [
+        *scenario.models.values(),
+        *scenario.rerankers.values(),
+        *scenario.metrics.values(),
+        settings["audience"],
+    ]
+    if not any("code_digest" in part for part in parts):
+        settings.pop("plugins", None)
     tables, paths = {}, {}
     for role, source in sources.items():
         if isinstance(source, pd.DataFrame):

@@ -12,7 +12,7 @@ from recloop.data.dataset import Dataset
 from recloop.data.facts import facts
 from recloop.errors import InputError
 from recloop.luck import Luck
-from recloop.metrics.views import View, make_views
+from recloop.metrics.views import View, levels_of, make_views
 from recloop.scenarios.schema.arms import Arm, resolve_tracked
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.advice import advice
@@ -53,7 +53,7 @@ class Stage:
             )
         if items:
             feeds = people is not None or items.data.follows is not None
-            levels = ["item"] if people or data.bare else ["item", "creator"]
+            levels = ["item"] if people else levels_of(data, of_people=False)
             views = make_views(items.data, scenario.popularity, scenario.groups, levels, items)
             scenes.append(
                 Scene(Portrait.fit(items, setting.routine_with(items), options, feeds), views)

@@ -22,7 +22,7 @@ from recloop.events import Events
 from recloop.luck import Luck
 from recloop.metrics.meter import expect
 from recloop.metrics.spread import Spread
-from recloop.metrics.views import View, make_views
+from recloop.metrics.views import View, levels_of, make_views
 from recloop.people import follow_log
 from recloop.results.lorenz import SHARES, lorenz_curve
 from recloop.results.validation import Validation
@@ -61,9 +61,9 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
         "items": len(data.items),
         "interactions": len(data.events),
     }
-    levels = ["item"] if data.bare else ["item", "creator"]
+    levels = levels_of(data, scenario.kind == "user-to-user")
     if scenario.kind == "user-to-user":
-        data, levels = follow_log(data), ["creator"]
+        data = follow_log(data)
         scenario = scenario.model_copy(
             update={"audience": scenario.audience.model_copy(update={"repeats": False})}
         )
@@ -108,7 +108,7 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
 
 def hold_out(scenario: Scenario, data: Dataset) -> tuple[Dataset, Events, list[str]]:
     """The data set without its held-out events, those events, and what to say of the split."""
-    share, by_history = scenario.validation.held_out, scenario.validation.split == "history"
+    share, by_history = scenario.validation.test_share, scenario.validation.split == "user-time"
     split = latest_of_each_user if by_history else after_a_cut
     held = split(data.events, share, Luck.of_seed(scenario.seed).of("validation"))
     past, future = replace(data, events=data.events[~held], follows=None), data.events[held]

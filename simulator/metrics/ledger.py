@@ -13,7 +13,7 @@ from recloop.metrics.views import View
 AVERAGED = ("utility", "engagement_rate")
 """The metrics whose outcome is their mean over all rounds."""
 
-Readings = dict[str, dict[str, Reading]]
+ByBasis = dict[str, dict[str, Reading]]
 """By basis, and then by metric."""
 
 
@@ -27,7 +27,7 @@ class Ledger:
         nothing = np.zeros(len(view.units))
         self.spreads = {"total": Spread(nothing, nothing, view.published, view.start)}
         """The last round's `exposure`, the last quarter's `engagement`, and the `total`."""
-        self.history: list[Readings] = [{"total": self._read("total")}]
+        self.history: list[ByBasis] = [{"total": self._read("total")}]
 
     def record(
         self,
@@ -36,7 +36,7 @@ class Ledger:
         of_lists: Mapping[str, float] | None = None,
         of_total: Mapping[str, float] | None = None,
     ) -> None:
-        readings: Readings = {}
+        readings: ByBasis = {}
         if exposure is not None:
             self.spreads["exposure"] = exposure
             listed = readings["exposure"] = self._read("exposure")
@@ -53,7 +53,7 @@ class Ledger:
         }
         self.history.append(readings)
 
-    def outcome(self) -> Readings:
+    def outcome(self) -> ByBasis:
         """What the summary takes from this run."""
         outcome = self.history[-1] | {"engagement": self._read("engagement")}
         if "exposure" in outcome:

@@ -55,7 +55,7 @@ class Meter:
         )
         followed, taken = (feedback.followed[:, None] & filled)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
-        mix = self._mix(feedback.reading.engaged if feedback.reading else feedback.engaged)
+        mix = self._mix(feedback.with_items.engaged if feedback.with_items else feedback.engaged)
 
         for ledger, spreads, used_up in _spreads(self._listed, done.visit, slots, feedback.engaged):
             counted = ledger.view.includes(slots)
@@ -70,7 +70,7 @@ class Meter:
                 of_lists,
                 self._means(of_users, ledger.view) | mix(ledger.view),
             )
-        if reading := feedback.reading:
+        if reading := feedback.with_items:
             for ledger, spreads, _ in _spreads(self._read, reading.visit, reading.engaged):
                 ledger.record(spreads[0], of_total=mix(ledger.view))
 

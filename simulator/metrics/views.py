@@ -80,6 +80,11 @@ def make_views(
     ]
 
 
+def levels_of(data: Dataset, of_people: bool) -> list[str]:
+    """The levels at which lists are measured, with that of what they hold first."""
+    return ["creator"] if of_people else ["item"] if data.bare else ["item", "creator"]
+
+
 def with_taste_groups(data: Dataset, popularity: PopularityOptions) -> Dataset:
     """With `user.taste`: a third each of niche, diverse and blockbuster users, by head share."""
     if "taste" in data.users:

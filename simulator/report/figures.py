@@ -4,9 +4,9 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from recloop.report.advice import has_a_choice
 from recloop.report.drawing import Drawings
 from recloop.report.groups import measures_of
+from recloop.report.pick import has_a_choice
 from recloop.results.cases import varied
 from recloop.results.decomposition import frozen_twins
 from recloop.results.stress import as_set

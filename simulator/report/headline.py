@@ -8,6 +8,7 @@ import pandas as pd
 
 from recloop.arrays import Floats
 from recloop.results.cases import Case
+from recloop.results.cells import CONTROL
 from recloop.results.intervals import interval_of, verdicts
 from recloop.results.readings import Readings, mean, relative
 from recloop.results.run import SCALE
@@ -31,7 +32,7 @@ class Headline:
     upd: float
     start_gini: float
     total_gini: float
-    cost: float
+    engagement_change: float
     """The relative change in engagement against the baseline."""
 
     @property
@@ -61,13 +62,13 @@ def headlines(results: "Results") -> list[Headline]:
             gini,
             gini - change[0],
             change,
-            "no lists" if isnan(gini) else verdict,
+            "no lists" if isnan(gini) else "control" if case.arm == CONTROL else verdict,
             aplt,
             tail_share,
             upd,
             start_gini=readings.at_start(cells[0], "gini"),
             total_gini=mean(readings.of(cells, "gini", "total")),
-            cost=mean(relative(readings.engagement(cells), baseline)),
+            engagement_change=mean(relative(readings.engagement(cells), baseline)),
         )
 
     return list(map(headline, results.cases, changes, words.fillna("inconclusive")))

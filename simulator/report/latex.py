@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from math import isnan
 from typing import TYPE_CHECKING
 
+from recloop.report.evaluation import target_table
 from recloop.report.headline import headlines
-from recloop.report.one_shot import target_table
 from recloop.report.sentences import describe_data, describe_design, describe_logs, number
 from recloop.results.stress import as_set
 
@@ -45,7 +45,7 @@ def results_table(whole: "Results") -> str:
                 *map(number, (line.gini, line.raw)),
                 number(change, "+.3f") + spread,
                 *map(number, (line.aplt, line.upd, line.total_gini)),
-                number(line.cost, "+.1%"),
+                number(line.engagement_change, "+.1%"),
             ]
         )
     caption = (

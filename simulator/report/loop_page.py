@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from recloop.report.advice import advice, has_a_choice
 from recloop.report.answer import size_sentences, verdict_sentences
 from recloop.report.chart import chart
 from recloop.report.headline import Headline, headlines
 from recloop.report.palette import arm_styles
+from recloop.report.pick import has_a_choice, pick_sentences
 from recloop.report.sections import Section, sections, stress_section
 from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs
 from recloop.report.terminal import MOST_ROWS, headline_table, table_key
@@ -38,7 +38,7 @@ def loop_content(whole: "Results") -> dict[str, Any]:
         "about": [*describe_logs(results), *describe_design(results).splitlines()],
         "verdicts": verdict_sentences(lines),
         "sizes": size_sentences(results, lines),
-        "advice": advice(results),
+        "advice": pick_sentences(results),
         "rows": [_row(line, min(reach.min(), 0), max(reach.max(), 0)) for line in shown],
         "cases": len(lines),
         "all_curves": len(find_cases(results.experiment.cells)),
@@ -70,7 +70,7 @@ def loop_summary(whole: "Results") -> list[Section]:
     about = "; ".join([*describe_logs(results), *describe_design(results).splitlines()])
     more = [f"These are {len(rows)} of {len(lines):,} rows."] if lines[len(rows) :] else []
     heading, labels = " ".join(verdict_sentences(lines)), headers.index("verdict") + 1
-    picks = advice(results)
+    picks = pick_sentences(results)
     return [
         Section(heading, [f"{about}."], headers, rows, labels, [table_key(results), *more]),
         *sections(whole),

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 import tomlkit
 
 from recloop.errors import InputError
-from recloop.report.advice import has_a_choice
 from recloop.report.decomposition import BASES
 from recloop.report.drawing import Drawn, Sharing, draw, in_turn, store
+from recloop.report.pick import has_a_choice
 from recloop.report.spreadsheet import to_csv
 from recloop.results.decomposition import frozen_twins
 from recloop.results.experiment import Experiment

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from recloop.arrays import Array
 from recloop.report.drawing import Drawings
-from recloop.report.one_shot import figure_names, row_labels
+from recloop.report.evaluation import figure_names, row_labels
 from recloop.report.palette import RAW, arm_styles
 from recloop.report.style import data_label, panels
 

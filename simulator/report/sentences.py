@@ -32,7 +32,11 @@ def plural(count: int, noun: str) -> str:
 
 def describe_data(data: Mapping[str, Any]) -> str:
     kind = " (a synthetic world, not real data)" if data["synthetic"] else ""
-    sizes = [plural(data[f"{noun}s"], noun) for noun in ("user", "item", "interaction")]
+    sizes = [
+        plural(data["users"], "user"),
+        plural(data["items"], "item"),
+        plural(data["interactions"], "event"),
+    ]
     return f"{data['name']}{kind}: {', '.join(sizes)}"
 
 
@@ -78,12 +82,14 @@ def arm_sentence(results: "Results", headline: Headline) -> str:
         )
     start, baseline = headline.start_gini, results.scenario["baseline"]
     sentence = f"{finding}. The whole log's Gini goes from {start:.3f} to {headline.total_gini:.3f}"
-    if headline.arm == baseline or isnan(headline.cost):
+    if headline.arm == baseline or isnan(headline.engagement_change):
         return sentence + "."
-    if abs(headline.cost) < 0.0005:
+    if abs(headline.engagement_change) < 0.0005:
         return f"{sentence}, with the same engagement as {baseline}."
-    side = "more" if headline.cost > 0 else "less"
-    return f"{sentence}, with {abs(headline.cost):.1%} {side} engagement than {baseline}."
+    side = "more" if headline.engagement_change > 0 else "less"
+    return (
+        f"{sentence}, with {abs(headline.engagement_change):.1%} {side} engagement than {baseline}."
+    )
 
 
 def caveats(results: "Results") -> list[str]:

@@ -8,8 +8,8 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from recloop.report.advice import advice
 from recloop.report.headline import Headline, headlines
+from recloop.report.pick import pick_sentences
 from recloop.report.sections import sections
 from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs, number
 from recloop.results.cases import a_few, describe
@@ -34,7 +34,7 @@ def headline_table(results: "Results", lines: list[Headline]) -> tuple[list[str]
                 number,
                 (line.gini, line.raw, line.aplt, line.tail_share, line.upd, line.total_gini),
             ),
-            number(line.cost, "+.1%"),
+            number(line.engagement_change, "+.1%"),
         ]
         for line in lines
     ]
@@ -85,7 +85,7 @@ def render(whole: "Results", max_cost: float = MAX_COST) -> Group:
     for section in sections(whole):
         table = [text_table(section.headers, section.rows, labels=2)] if section.rows else []
         parts += [Text(section.heading, "bold"), *map(Text, section.lines), *table, Text()]
-    if picks := advice(results, max_cost):
+    if picks := pick_sentences(results, max_cost):
         parts += [Text(picks[0], "bold"), Text("\n".join(picks[1:]) + "\n")]
     return Group(*parts, Text("\n".join(caveats(results)), "dim"))
 

@@ -115,7 +115,7 @@ class Evaluation:
 
     def _write_report(self, folder: Folder) -> None:
         from recloop.report.drawing import draw, store
-        from recloop.report.one_shot import evaluation_content
+        from recloop.report.evaluation import evaluation_content
         from recloop.report.page import page
         from recloop.report.ranks import evaluation_figures
 
@@ -124,13 +124,13 @@ class Evaluation:
         folder.write_text(REPORT, page("evaluation.html", self.experiment, pictures, **content))
 
     def _repr_html_(self) -> str:
-        from recloop.report.one_shot import evaluation_summary
+        from recloop.report.evaluation import evaluation_summary
         from recloop.report.page import in_notebook
 
         return in_notebook(evaluation_summary(self))
 
     def __str__(self) -> str:
-        from recloop.report.one_shot import as_text
+        from recloop.report.evaluation import as_text
 
         return as_text(self)
 

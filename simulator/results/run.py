@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from recloop.arrays import Array
-from recloop.metrics.ledger import Ledger, Readings
+from recloop.metrics.ledger import ByBasis, Ledger
 
 PLACE = ["level", "basis", "group", "metric"]
 """The columns that say what a value measures."""
@@ -87,7 +87,7 @@ def _counts_name(level: str, basis: str, group: str) -> str:
     return f"{level}-{basis}-{sha256(group.encode()).hexdigest()[:16]}"
 
 
-def _rows(level: str, group: str, readings: Readings) -> list[tuple[Any, ...]]:
+def _rows(level: str, group: str, readings: ByBasis) -> list[tuple[Any, ...]]:
     return [
         (level, basis, group, metric, float(reading.value), float(reading.raw), *reading[2:])
         for basis, metrics in readings.items()

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import recloop
-from recloop.scenarios.offline.engagement import EngagementTrial
-from recloop.scenarios.offline.lists import ListTrial
+from recloop.scenarios.evaluation.engagement import EngagementTrial
+from recloop.scenarios.evaluation.lists import ListTrial
 from recloop.scenarios.schema.overrides import build_scenario
 from samples import SMALL_FLAGS, SMALL_WORLD, random_log, row, rows
 

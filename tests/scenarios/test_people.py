@@ -72,7 +72,7 @@ def test_a_follow_brings_that_persons_posts_and_they_train_the_model(social):
         rounds = rounds_of(social, "random", **PEOPLE, audience={"feed": feed, "adoption": 1})
         follows = Events.join([done.feedback.engaged for done in rounds]).pairs()
         feedback = rounds[-1].feedback
-        assert len(feedback.lessons) == len(feedback.engaged) + len(feedback.reading.engaged)
+        assert len(feedback.lessons) == len(feedback.engaged) + len(feedback.with_items.engaged)
         read = feedback.lessons[len(feedback.engaged) :]
         return np.isin(read.pairs(), follows).mean()
 

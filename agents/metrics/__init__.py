@@ -1,6 +1,6 @@
 """Metrics that follow each user over a run. A scenario asks for them with `track`."""
 
-OBSERVERS = {
+METRICS = {
     "homogenisation": "homogenisation:Homogenisation",
     "taste_shift": "genre_mix:TasteShift",
     "taste_gap": "genre_mix:TasteGap",

@@ -16,7 +16,7 @@ from recloop.metrics.calibration import list_metrics
 from recloop.metrics.meter import expect
 from recloop.metrics.spread import Reading, Spread
 from recloop.metrics.views import View
-from recloop.scenarios.offline.trial import (
+from recloop.scenarios.evaluation.trial import (
     Measurement,
     describe_split,
     held_out,

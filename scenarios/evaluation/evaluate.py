@@ -13,10 +13,10 @@ from recloop.data.facts import facts
 from recloop.results.evaluation import Evaluation
 from recloop.results.experiment import Experiment
 from recloop.results.folder import Folder
-from recloop.scenarios.offline.bench import Bench
-from recloop.scenarios.offline.plan import Entry, in_sample_entry, plan_entries
-from recloop.scenarios.offline.published import beside_the_paper
-from recloop.scenarios.offline.tables import ranked_counts, remarks, tabulate
+from recloop.scenarios.evaluation.bench import Bench
+from recloop.scenarios.evaluation.plan import Entry, in_sample_entry, plan_entries
+from recloop.scenarios.evaluation.published import beside_the_paper
+from recloop.scenarios.evaluation.tables import ranked_counts, remarks, tabulate
 from recloop.scenarios.schema.arms import resolve_arms
 from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.schema.scenario import Scenario

@@ -24,7 +24,7 @@ def prominence(data: Dataset, weights: Floats, preferences: Preferences) -> Floa
     return np.where(data.creator_of != NONE, weights / (followers[data.creator_of] + 1) / liking, 0)
 
 
-class Network:
+class FollowGraph:
     """A feed holds the live items of those whom the user follows, and what they last shared."""
 
     def __init__(self, data: Dataset, prominence: Floats) -> None:

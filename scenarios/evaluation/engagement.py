@@ -14,8 +14,8 @@ from recloop.log import Log
 from recloop.luck import Luck
 from recloop.metrics.accuracy import pr_auc, rce
 from recloop.metrics.spread import Reading, Spread
-from recloop.scenarios.offline.chances import calibrated, of_one_type, pair_scores
-from recloop.scenarios.offline.trial import (
+from recloop.scenarios.evaluation.chances import calibrated, of_one_type, pair_scores
+from recloop.scenarios.evaluation.trial import (
     Measurement,
     describe_split,
     held_out,

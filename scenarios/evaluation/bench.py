@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from recloop.scenarios.offline.engagement import EngagementTrial
-from recloop.scenarios.offline.lists import InSampleTrial, ListTrial
-from recloop.scenarios.offline.plan import Entry
-from recloop.scenarios.offline.trial import Measurement, Trial
-from recloop.scenarios.offline.tuning import tune, tuning_metric
+from recloop.scenarios.evaluation.engagement import EngagementTrial
+from recloop.scenarios.evaluation.lists import InSampleTrial, ListTrial
+from recloop.scenarios.evaluation.plan import Entry
+from recloop.scenarios.evaluation.trial import Measurement, Trial
+from recloop.scenarios.evaluation.tuning import tune, tuning_metric
 from recloop.scenarios.schema.arms import Part
 from recloop.scenarios.studies.keys import digest
 

@@ -16,7 +16,7 @@ def has_a_choice(results: "Results") -> bool:
     return any(sum(case.arm != CONTROL for case in choice.cases) > 1 for choice in choices(results))
 
 
-def advice(results: "Results", max_cost: float = MAX_COST) -> list[str]:
+def pick_sentences(results: "Results", max_cost: float = MAX_COST) -> list[str]:
     """A heading, and a sentence for each setting of the data and the audience. Or nothing."""
     picks = results.best(max_cost).to_dict("records") if has_a_choice(results) else []
     if not picks:

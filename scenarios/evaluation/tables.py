@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recloop.scenarios.offline.plan import Entry
-from recloop.scenarios.offline.trial import Measurement
+from recloop.scenarios.evaluation.plan import Entry
+from recloop.scenarios.evaluation.trial import Measurement
 
 Found = list[tuple[Entry, list[Measurement]]]
 

@@ -13,7 +13,7 @@ from recloop.events import Events
 from recloop.log import Log
 from recloop.luck import Luck
 from recloop.metrics.spread import Reading, Spread
-from recloop.metrics.views import View, make_views
+from recloop.metrics.views import View, levels_of, make_views
 from recloop.people import lists_people
 from recloop.scenarios.schema.arms import Arm, resolve_tracked
 from recloop.scenarios.schema.evaluate import EvaluateOptions
@@ -92,7 +92,7 @@ def part_of(data: Dataset, chosen: Mask) -> Dataset:
 
 def views_of(scenario: Scenario, data: Dataset) -> list[View]:
     """The first is of everything, at the level of what is recommended."""
-    levels = ["creator"] if lists_people(data) else ["item", "creator"]
+    levels = levels_of(data, lists_people(data))
     return make_views(data, scenario.popularity, scenario.groups, levels)
 
 

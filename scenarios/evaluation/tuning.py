@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from recloop.errors import InputError
-from recloop.scenarios.offline.trial import Trial
+from recloop.scenarios.evaluation.trial import Trial
 from recloop.scenarios.schema.arms import Arm, Part, resolve_part
 from recloop.scenarios.schema.checks import checked
 from recloop.scenarios.schema.grid import grid_points

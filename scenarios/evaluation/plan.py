@@ -8,7 +8,7 @@ from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.luck import Luck
 from recloop.people import follow_log
-from recloop.scenarios.offline.tuning import (
+from recloop.scenarios.evaluation.tuning import (
     Choices,
     choices_for,
     tunes,
