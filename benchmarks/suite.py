@@ -124,12 +124,23 @@ class Suite:
             for name, peer in peers.items()
         ]
         table(["A round", "Seconds", *(f"Against {name}" for name in peers), "MB"], rows)
-        warm, cold = ours.values()
-        gaps = [
-            np.abs(np.subtract(warm[metric], cold[metric])).max()
-            for metric in ("gini", "tail_share")
-        ]
-        print(f"Warm against cold, at most: Gini {gaps[0]:.4f}, tail share {gaps[1]:.4f}\n")
+        models = {
+            name: {"type": "als", "warm_start": False, "start": start}
+            for name, start in (("cold", 0), ("other", 1))
+        }
+        arms = ["als+cp", "cold+cp", "other+cp"]
+        metrics = recloop.run(arms=arms, models=models, set=settings, progress=False).metrics
+        for metric in ("gini", "tail_share"):
+            found = metrics[metrics["metric"] == metric].query(
+                "level == 'item' and basis == 'exposure'"
+            )
+            values = found.pivot_table("value", ["round", "seed"], "arm")[arms]
+            gaps = values.sub(values.pop("cold+cp"), axis=0)
+            means, singles = gaps.groupby("round").mean().abs().max(), gaps.abs().max()
+            print(f"{metric}, largest gap from a cold refit, of warm and of another cold:")
+            print(
+                f"  mean of 5 seeds {means.round(4).tolist()}, in one seed {singles.round(4).tolist()}"
+            )
 
     def parts(self) -> None:
         """Every model, re-ranker and kind of audience, on the small and the large log."""

@@ -107,7 +107,7 @@ def test_a_module_is_found_beside_the_scenario_and_an_edit_invalidates_its_runs(
         Path("study/noise.py").write_text(f"SCALE = {scale}")
         status, _, messages = cli("run", "study/s.toml", *SMALL_FLAGS, "--jobs", jobs)
         assert status == 0
-        folder = messages.split()[-1]
+        folder = Path(messages.split()[-1]).parent
         return folder, row(
             pd.read_csv(f"{folder}/summary.csv"), arm="mine", basis="exposure", metric="gini"
         )["value"]

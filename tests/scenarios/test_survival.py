@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -58,7 +59,9 @@ def start():
 
     def call():
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-        started.append(subprocess.Popen(COMMAND, start_new_session=True, **pipes))
+        # A test run that was started in the background would pass on that it ignores Ctrl-C.
+        hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        started.append(subprocess.Popen(COMMAND, start_new_session=True, preexec_fn=hear, **pipes))
         return started[-1]
 
     yield call
