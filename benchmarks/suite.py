@@ -33,20 +33,25 @@ ONE_THREAD = os.environ | {
 }
 Settings = dict[str, Any]
 
+# A process inherits its parent's peak memory, so each is started by a small go-between.
+_GO_BETWEEN = """import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss // 1024, file=sys.stderr)
+sys.exit(status != 0)"""
+
 
 def world(users: int, items: int, events: int) -> Settings:
     return {"world.users": users, "world.items": items, "world.events": events}
 
 
+def launch(*command: Any, **options: Any) -> subprocess.CompletedProcess[str]:
+    words = [sys.executable, "-S", "-c", _GO_BETWEEN, *map(str, command)]
+    return subprocess.run(words, capture_output=True, text=True, **options)
+
+
 def script(name: str, *arguments: Any, python: str = sys.executable) -> str:
-    done = subprocess.run(
-        [python, HERE / name, *map(str, arguments)], env=ONE_THREAD, capture_output=True, text=True
-    )
-    return (
-        done.stdout
-        if done.returncode == 0
-        else f"{name} did not run: {done.stderr.splitlines()[-1:]}\n"
-    )
+    done = launch(python, HERE / name, *arguments, env=ONE_THREAD)
+    return f"{name} failed: {done.stderr.splitlines()[-2:-1]}\n" if done.returncode else done.stdout
 
 
 def assignments(settings: Settings) -> list[str]:
@@ -63,15 +68,9 @@ def process(*command: Any) -> str:
     """Wall time, and the peak memory of the largest process."""
     started = time.perf_counter()
     with TemporaryDirectory() as folder:
-        child = subprocess.Popen(
-            list(map(str, command)),
-            cwd=folder,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(child.pid, 0)
+        done = launch(*command, cwd=folder)
         seconds = time.perf_counter() - started
-    return "failed" if status else f"{seconds:.2f} s, {usage.ru_maxrss // 1024} MB"
+    return "failed" if done.returncode else f"{seconds:.2f} s, {done.stderr.split()[-1]} MB"
 
 
 def table(headers: list[str], rows: Iterable[list[Any]]) -> None:
@@ -139,7 +138,8 @@ class Suite:
             means, singles = gaps.groupby("round").mean().abs().max(), gaps.abs().max()
             print(f"{metric}, largest gap from a cold refit, of warm and of another cold:")
             print(
-                f"  mean of 5 seeds {means.round(4).tolist()}, in one seed {singles.round(4).tolist()}"
+                f"  mean of 5 seeds {means.round(4).tolist()}, "
+                f"in one seed {singles.round(4).tolist()}"
             )
 
     def parts(self) -> None:
