@@ -16,26 +16,27 @@ def split_half_gaps(counts: Array, standing: Standing) -> dict[str, float]:
     Counts are noisy, and `raw` draws from them as if they were exact, so it has the noise twice.
     """
     generator, whole = Luck.of_seed(0).of("halves").generator(), counts.astype(np.int64)
-    halves = [generator.binomial(whole, 0.5) for _ in range(_HALVINGS)]
-    pairs = [
-        (Tally.expected(half * (whole.sum() / half.sum() - 1)), Tally.of(whole - half))
-        for half in halves
-        if 0 < half.sum() < whole.sum()
-    ]
+    gaps = dict.fromkeys(COUNT_METRICS, 0.0)
+    for _ in range(_HALVINGS):
+        half = generator.binomial(whole, 0.5)
+        if 0 < half.sum() < whole.sum():
+            raw = _biases(Tally.expected(half * (whole.sum() / half.sum() - 1)), standing)
+            for name, real in _biases(Tally.of(whole - half), standing).items():
+                gaps[name] += (raw[name] - real) / _HALVINGS
+    return gaps
+
+
+def _biases(tally: Tally, standing: Standing) -> dict[str, float]:
     return {
-        name: sum(
-            metric.measure(raw, standing) - metric.measure(real, standing) for raw, real in pairs
-        )
-        * metric.direction
-        / max(len(pairs), 1)
+        name: metric.direction * metric.measure(tally, standing)
         for name, metric in COUNT_METRICS.items()
     }
 
 
 def split_half_gap(counts: Array) -> float:
     """That of the Gini."""
-    nothing = np.zeros(len(counts), np.int32)
-    return split_half_gaps(counts, Standing(nothing, nothing * 1.0))["gini"]
+    nothing: Array = np.broadcast_to(np.int32(0), len(counts))
+    return split_half_gaps(counts, Standing(nothing, nothing))["gini"]
 
 
 def allowances(counts: Array, standing: Standing) -> dict[str, float]:

@@ -1,6 +1,11 @@
 import pandas as pd
 import pytest
 
+from recloop.scenarios.schema.arms import resolve_arms
+from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.studies.load import load_data
+from recloop.scenarios.studies.replicate import replicate
+from recloop.scenarios.studies.stage import Stage
 from samples import quick, rows
 
 ARMS = ["random", "als+cp", "bpr"]
@@ -36,3 +41,14 @@ def test_adding_an_arm_or_a_seed_changes_no_other_run(log, expected):
 def test_ten_replicates_are_ten_different_runs(log):
     ginis = rows(quick(log, ["organic"], seeds=10).metrics, round=4, basis="total", metric="gini")
     assert ginis["value"].nunique() == 10
+
+
+def test_threads_change_no_number():
+    scenario = build_scenario(
+        {"arms": ["als+hybrid", "random"], "rounds": 2},
+        {"world": {"users": 5000, "items": 700, "events": 50_000}},
+    )
+    stage = Stage.prepare(scenario, load_data(scenario))
+    for arm in resolve_arms(scenario):
+        one, two = (replicate(stage, scenario, arm, 0, threads).history for threads in (1, 2))
+        assert one.tobytes() == two.tobytes()
