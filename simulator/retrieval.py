@@ -14,7 +14,7 @@ from recloop.arrays import NONE, Array, Ids
 from recloop.eligibility import Eligibility
 from recloop.lists import Candidates
 from recloop.luck import Luck
-from recloop.pruning import exact_candidates, rank_among
+from recloop.pruning import Bounded, exact_candidates, rank_among
 from recloop.shortlists import LARGE_CATALOGUE, Shortlisting, from_shortlists
 
 RETRIEVED = "were ranked from a retrieved pool of items, not from the whole catalogue"
@@ -66,10 +66,11 @@ def _pools(
     ):
         return []
     cohorts, orders = _cohorts(model, users, others, sample, luck.of("landmarks")), []
+    contenders = _contenders(model, eligibility.live, sample)
     for cohort in range(cohorts.max() + 1):
         # The sample takes no part in choosing the pools that it tests.
         scouts = users[others[cohorts[others] == cohort][:_SCOUTS]]
-        orders.append(_by_promise(model, scouts, eligibility.live, luck)[:widest].copy())
+        orders.append(_by_promise(model, scouts, contenders, luck)[:widest].copy())
     width = _width_needed(sample, cohorts[sampled], orders)
     if width is None:
         return []
@@ -79,6 +80,16 @@ def _pools(
     ]
 
 
+def _contenders(model: Any, live: Ids, sample: Candidates) -> Ids:
+    """The items to scout among: by a model's own bound, twice as far down as the sample went."""
+    listed = sample.items[sample.items != NONE]
+    if not isinstance(model, Bounded):
+        return live
+    promise = model.promise(live)
+    depth = np.count_nonzero(promise >= np.quantile(model.promise(listed), MISSED / 5))
+    return np.sort(live[np.argsort(-promise, kind="stable")[: 2 * depth]])
+
+
 def _cohorts(model: Any, users: Ids, shuffled: Array, sample: Candidates, luck: Luck) -> Array:
     """Each user's cohort, by the shape of their scores for some items that are often listed."""
     listed = sample.items[sample.items != NONE]
@@ -86,12 +97,13 @@ def _cohorts(model: Any, users: Ids, shuffled: Array, sample: Candidates, luck: 
     blocks = np.split(users, range(2000, len(users), 2000))
     shapes = np.vstack([_standardised(model.score(block, landmarks)) for block in blocks])
     centres = shapes[shuffled[: min(len(users) // _COHORT, _MOST_COHORTS)]]
-    for _ in range(4):  # steps of k-means
-        cohorts = (shapes @ centres.T).argmax(axis=1)
+    some = shapes[shuffled[: _COHORT // 8 * _MOST_COHORTS]]
+    for _ in range(3):  # steps of k-means
+        cohorts = (some @ centres.T).argmax(axis=1)
         centres = _standardised(
-            np.stack([shapes[cohorts == cohort].sum(axis=0) for cohort in np.unique(cohorts)])
+            np.stack([some[cohorts == cohort].sum(axis=0) for cohort in np.unique(cohorts)])
         )
-    return cohorts
+    return (shapes @ centres.T).argmax(axis=1)
 
 
 def _by_promise(model: Any, scouts: Ids, live: Ids, luck: Luck) -> Ids:

@@ -12,6 +12,7 @@ from recloop.threads import in_pieces
 
 _PASSES = 12
 _PROPOSALS_A_SLOT = 3
+_LONG_PASS = 1000
 _USERS_AT_ONCE = 2048
 
 
@@ -26,15 +27,15 @@ def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
         return Lists(visit.users, items)
     cumulative = np.cumsum(visibility[live]) / visibility[live].sum()
     guide = np.searchsorted(cumulative, np.arange(4 * len(live)) / (4 * len(live)))
+    # The larger the catalogue, the longer it pays to go on proposing to a user who likes little.
+    counts = [_PROPOSALS_A_SLOT * k] * _PASSES + [_LONG_PASS] * (len(live) // (5 * _LONG_PASS))
 
     def fill(piece: slice) -> None:
         rows = np.arange(piece.start, piece.stop)
-        for number in range(_PASSES):
+        for number, count in enumerate(counts):
             luck, users = visit.luck.of(f"browse {number}"), visit.users[rows]
-            proposed, bars = _propose(
-                luck.key, users, _PROPOSALS_A_SLOT * k, cumulative, guide, live
-            )
-            askers = np.repeat(users, _PROPOSALS_A_SLOT * k)
+            proposed, bars = _propose(luck.key, users, count, cumulative, guide, live)
+            askers = np.repeat(users, count)
             accepted = bars < truth.liking(askers, proposed)
             accepted[accepted] = visit.eligibility.allows(askers[accepted], proposed[accepted])
             _fill(items, rows, proposed, accepted)
