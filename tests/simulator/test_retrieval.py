@@ -65,7 +65,9 @@ def test_a_model_that_no_pool_can_serve_is_scored_exactly(wide, name):
     assert (best.items == top_candidates(model.score, *asked).items).all()
 
 
-def test_a_run_says_when_it_used_retrieval(wide):
+def test_a_run_says_when_it_used_retrieval():
+    # Enough users for cohorts that are much alike; with few, exact scoring is rightly chosen.
+    wide = recloop.load(set={"world.users": 6000, "world.items": 4000, "world.events": 300_000})
     for size, said in ((0, True), (1e9, False)):
         results = quick(
             wide, ["xgboost"], seeds=1, rounds=1, set={"models.xgboost.retrieve_above": size}
