@@ -38,19 +38,21 @@ class ALS(FactorModel):
                 generator.random((size, options.factors), np.float32) * 0.01
                 for size in log.data.shape
             )
-        by_user, by_item = (self._confidence(log, by_item) for by_item in (False, True))
+        sides = (
+            (self._weights(log, by_item=False), self.user_factors, self.item_factors),
+            (self._weights(log, by_item=True), self.item_factors, self.user_factors),
+        )
         for _ in range(options.warm_iterations if warm else options.iterations):
-            improve_factors(by_user, self.user_factors, self.item_factors, options.regularization)
-            improve_factors(by_item, self.item_factors, self.user_factors, options.regularization)
+            for weights, own, others in sides:
+                improve_factors(weights, options.confidence, own, others, options.regularization)
 
-    def _confidence(self, log: Log, by_item: bool) -> sparse.csr_matrix:
+    def _weights(self, log: Log, by_item: bool) -> sparse.csr_matrix:
         asked, has_weights = self.options.weighted, log.data.events.weights is not None
         counts = log.matrix(by_item=by_item, weighted=has_weights if asked is None else asked)
-        confidence = sparse.csr_matrix(counts)  # shares the indices, which are not copied
-        confidence.data = counts.data * self.options.confidence
-        if self.options.debias:
-            weights = inverse_propensities(log, self.options.debias)
-            confidence.data *= (
-                weights.repeat(np.diff(counts.indptr)) if by_item else weights[counts.indices]
-            )
-        return confidence
+        if not self.options.debias:
+            return counts
+        lifts = inverse_propensities(log, self.options.debias)
+        lifts = lifts.repeat(np.diff(counts.indptr)) if by_item else lifts[counts.indices]
+        weights = sparse.csr_matrix(counts)  # shares the indices, which are not copied
+        weights.data = (counts.data * lifts).astype(np.float32)
+        return weights

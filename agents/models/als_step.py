@@ -13,25 +13,44 @@ _ROWS_AT_ONCE = 512
 
 
 def improve_factors(
-    confidence: sparse.csr_matrix, factors: Singles, others: Singles, regularization: float
+    weights: sparse.csr_matrix,
+    confidence: float,
+    factors: Singles,
+    others: Singles,
+    regularization: float,
 ) -> None:
     """Move each row's `factors` towards its least-squares solution, given the `others`.
 
+    An event counts for its entry in `weights` times `confidence`.
     This takes the same conjugate-gradient steps as `implicit`, without a BLAS call for each event.
     """
     gram = others.T @ others
     gram[np.diag_indices_from(gram)] += regularization
 
     def improve(rows: slice) -> None:
-        starts = confidence.indptr[rows.start : rows.stop + 1]
-        _improve(starts, confidence.indices, confidence.data, factors[rows], others, gram)
+        starts = weights.indptr[rows.start : rows.stop + 1]
+        _improve(
+            starts,
+            weights.indices,
+            weights.data,
+            np.float32(confidence),
+            factors[rows],
+            others,
+            gram,
+        )
 
     in_pieces(improve, len(factors), _ROWS_AT_ONCE)
 
 
 @vectorised
 def _improve(
-    starts: Ids, columns: Ids, confidence: Singles, factors: Singles, others: Singles, gram: Singles
+    starts: Ids,
+    columns: Ids,
+    all_weights: Singles,
+    scale: np.float32,
+    factors: Singles,
+    others: Singles,
+    gram: Singles,
 ) -> None:
     size = factors.shape[1]
     residual = np.empty(size, np.float32)
@@ -39,18 +58,18 @@ def _improve(
     for row in range(len(factors)):
         own = factors[row]
         theirs = columns[starts[row] : starts[row + 1]]
-        weights = confidence[starts[row] : starts[row + 1]]
+        weights = all_weights[starts[row] : starts[row + 1]]
         if len(theirs) == 0:
             own[:] = 0
             continue
-        _gradient(gram, others, theirs, weights, own, np.float32(1), residual)
+        _gradient(gram, others, theirs, weights, scale, own, np.float32(1), residual)
         for f in range(size):
             direction[f] = residual[f]
         error = _dot(residual, residual)
         for _ in range(_STEPS):
             if error < _CONVERGED:
                 break
-            _gradient(gram, others, theirs, weights, direction, np.float32(0), image)
+            _gradient(gram, others, theirs, weights, scale, direction, np.float32(0), image)
             stride = error / _dot(direction, image)
             for f in range(size):
                 own[f] -= stride * direction[f]
@@ -66,6 +85,7 @@ def _gradient(
     others: Singles,
     theirs: Ids,
     weights: Singles,
+    scale: np.float32,
     vector: Singles,
     target: np.float32,
     out: Singles,
@@ -85,10 +105,10 @@ def _gradient(
             fit_b += others[b, f] * vector[f]
             fit_c += others[c, f] * vector[f]
             fit_d += others[d, f] * vector[f]
-        pull_a = weights[event] * (fit_a - target) - fit_a
-        pull_b = weights[event + 1] * (fit_b - target) - fit_b
-        pull_c = weights[event + 2] * (fit_c - target) - fit_c
-        pull_d = weights[event + 3] * (fit_d - target) - fit_d
+        pull_a = scale * weights[event] * (fit_a - target) - fit_a
+        pull_b = scale * weights[event + 1] * (fit_b - target) - fit_b
+        pull_c = scale * weights[event + 2] * (fit_c - target) - fit_c
+        pull_d = scale * weights[event + 3] * (fit_d - target) - fit_d
         for f in range(size):
             out[f] += (
                 pull_a * others[a, f]
@@ -99,7 +119,7 @@ def _gradient(
     for event in range(whole, len(theirs)):
         other = others[theirs[event]]
         fit = _dot(other, vector)
-        pull = weights[event] * (fit - target) - fit
+        pull = scale * weights[event] * (fit - target) - fit
         for f in range(size):
             out[f] += pull * other[f]
 
