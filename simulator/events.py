@@ -55,6 +55,11 @@ class Events:
             return self
         return self[np.sort(np.unique(pairs, return_index=True)[1])]
 
+    def type_counts(self, n_types: int) -> list[int]:
+        """How many events are of each engagement type."""
+        types = self.types
+        return [0 if types is None else int((types >> bit & 1).sum()) for bit in range(n_types)]
+
     def pairs(self) -> Counts:
         """One number for each pair, which sorts by user and then item."""
         return (self.users.astype(np.int64) << 32) | self.items

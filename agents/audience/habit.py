@@ -16,7 +16,7 @@ class Habit:
 
     def __init__(self, data: Dataset, like_rate: float) -> None:
         self._untried = starting_eligibility(data)
-        repeats = 1 - data.matrix().nnz / len(data.events)
+        repeats = data.repeats / len(data.events)
         # An old favourite is always liked, so it needs fewer slots than its share of engagement.
         self._share = repeats * like_rate / (1 - repeats + repeats * like_rate)
 

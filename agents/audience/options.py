@@ -1,6 +1,6 @@
 """What a scenario says about its audience."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -48,6 +48,10 @@ class AudienceOptions(Options):
     follow_rate: float = Field(
         0.05, ge=0, le=1, description="Chance that engaging with a stranger's post brings a follow"
     )
+
+    def for_people(self) -> Self:
+        """The options for choosing whom to follow: nobody is followed twice."""
+        return self.model_copy(update={"repeats": False})
 
 
 FITTED_WITH = {"truth", "choice", "like_rate", "appeal", "repeats"}

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from recloop.agents.component import ModelOptions
+from recloop.agents.component import ModelOptions, warm_start_option
 from recloop.agents.models.als_step import improve_factors
 from recloop.agents.models.factors import FactorModel
 from recloop.agents.models.propensity import debias_option, inverse_propensities
@@ -23,9 +23,7 @@ class ALS(FactorModel):
             None, description="Scale confidence by weight or rating; if unset, by weight only"
         )
         debias: float = debias_option()
-        warm_start: bool = Field(
-            True, description="Retrain from the last factors, not from scratch"
-        )
+        warm_start: bool = warm_start_option()
         warm_iterations: int = Field(1, ge=1, le=1000, description="Sweeps in a warm retraining")
 
     options: Options

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from recloop.agents.component import ModelOptions
+from recloop.agents.component import ModelOptions, warm_start_option
 from recloop.agents.models.factors import FactorModel
 from recloop.agents.models.pairwise import weighted_epoch
 from recloop.agents.models.propensity import debias_option, inverse_propensities
@@ -18,9 +18,7 @@ class BPR(FactorModel):
         learning_rate: float = Field(0.02, gt=0, le=1, description="Size of each step")
         regularization: float = Field(0.01, ge=0, description="L2 penalty on the factors")
         debias: float = debias_option()
-        warm_start: bool = Field(
-            True, description="Retrain from the last factors, not from scratch"
-        )
+        warm_start: bool = warm_start_option()
         warm_iterations: int = Field(2, ge=1, le=1000, description="Epochs in a warm retraining")
 
     options: Options

@@ -1,7 +1,6 @@
 """Top-k lists on a split, as in Klimashevskaia et al. (2022)."""
 
 from functools import cached_property
-from math import nan
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from recloop.log import Log
 from recloop.luck import Luck
 from recloop.metrics.accuracy import list_accuracy
 from recloop.metrics.calibration import list_metrics
-from recloop.metrics.meter import expect
-from recloop.metrics.spread import Reading, Spread
+from recloop.metrics.meter import spread_of
+from recloop.metrics.spread import with_values
 from recloop.metrics.views import View
 from recloop.scenarios.evaluation.trial import (
     Measurement,
@@ -69,15 +68,13 @@ class ListTrial:
 
     def _read(self, lists: Lists, view: View) -> Measurement:
         slots = lists.slots()
-        (counts,), rates, _ = expect(view, lists.users, self._eligibility, slots)
-        spread = Spread.of(view, counts, rates[:, 0], np.ones(len(counts), bool))
+        spread = spread_of(view, lists.users, self._eligibility, slots)
         others = list_metrics(slots[view.includes(slots)], view)
-        if view.level == self._views[0].level and len(view.units) == len(counts):
+        if view.level == self._views[0].level and len(view.units) == len(self.training.items):
             others |= list_accuracy(lists, self._wanted[view.includes(self._wanted)])
         readings = spread.read(view.standing, of_lists=True)
         readings |= tracked_readings(self._scenario, self.training, spread)
-        for name, value in others.items():
-            readings[name] = readings.get(name, Reading(nan))._replace(value=value)
+        readings = with_values(readings, others)
         remarks = {remark: count / len(lists.users) for remark, count in lists.remarks.items()}
         return Measurement(self.target, view, spread, readings, remarks)
 

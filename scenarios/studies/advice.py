@@ -15,7 +15,7 @@ def advice(scenario: Scenario, setting: Setting) -> list[str]:
     if setting.items is None:
         return []
     data, notes = setting.start, []
-    repeats = 1 - data.matrix().nnz / len(data.events)
+    repeats = data.repeats / len(data.events)
     if repeats > _HEAVY_REPEATS and not scenario.audience.repeats:
         notes.append(
             f"{repeats:.0%} of this log's events are repeats, and this run has none. "

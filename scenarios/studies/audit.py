@@ -1,7 +1,6 @@
 """The bias of lists from any system, against raw, with no simulation."""
 
 from collections.abc import Iterator, Mapping
-from math import nan
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,9 @@ from recloop.events import Events
 from recloop.luck import Luck
 from recloop.metrics.calibration import list_metrics
 from recloop.metrics.definitions import MARGIN
-from recloop.metrics.meter import expect
+from recloop.metrics.meter import spread_of
 from recloop.metrics.sparsity import split_half_gap
-from recloop.metrics.spread import Reading, Spread
+from recloop.metrics.spread import Reading, with_values
 from recloop.metrics.views import View, levels_of, make_views
 from recloop.report.sentences import plural
 from recloop.scenarios.evaluation.trial import tracked_readings
@@ -67,12 +66,9 @@ def audit(
 def _read(
     scenario: Scenario, view: View, log: Dataset, slots: Events, eligibility: Eligibility
 ) -> dict[str, Reading]:
-    (counts,), rates, _ = expect(view, np.unique(slots.users), eligibility, slots)
-    spread = Spread.of(view, counts, rates[:, 0], np.ones(len(log.items), bool))
+    spread = spread_of(view, np.unique(slots.users), eligibility, slots)
     readings = spread.read(view.standing, of_lists=True) | tracked_readings(scenario, log, spread)
-    for name, value in list_metrics(slots[view.includes(slots)], view).items():
-        readings[name] = readings.get(name, Reading(nan))._replace(value=value)
-    return readings
+    return with_values(readings, list_metrics(slots[view.includes(slots)], view))
 
 
 def _notes(log: Dataset, slots: Events, seen: float, repeats: bool) -> Iterator[str]:

@@ -64,9 +64,7 @@ def _audience(stage: Stage, scenario: Scenario, luck: Luck) -> Audience:
     options = scenario.audience
     if scenario.kind == "item-to-user":
         return make_audience(stage.listed.portrait, options, luck)
-    choosers = make_audience(
-        stage.listed.portrait, options.model_copy(update={"repeats": False}), luck
-    )
+    choosers = make_audience(stage.listed.portrait, options.for_people(), luck)
     if stage.read is None:
         return choosers
     luck = luck.of("reading")

@@ -42,8 +42,9 @@ class Stage:
         options, people, items = scenario.audience, setting.people, setting.items
         scenes = []
         if people:
-            once = options.model_copy(update={"repeats": False})
-            portrait = Portrait.fit(people, setting.routine_with(people), once, feeds=False)
+            portrait = Portrait.fit(
+                people, setting.routine_with(people), options.for_people(), feeds=False
+            )
             groups = [key for key in scenario.groups if not key.startswith("item.")]
             scenes.append(
                 Scene(
@@ -91,7 +92,7 @@ def vet(scenario: Scenario, data: Dataset, arms: Sequence[Arm]) -> dict[str, Any
             key: follows[key] for key in ("split_half_gap", "seconds")
         }
     if setting.items and data.events.types is not None:
-        counts = [(data.events.types >> bit & 1).sum() for bit in range(len(data.engagement_types))]
+        counts = np.array(data.events.type_counts(len(data.engagement_types)))
         found["engagement_mix"] = dict(
             zip(data.engagement_types, (counts / np.sum(counts)).tolist(), strict=True)
         )

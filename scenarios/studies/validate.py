@@ -16,13 +16,12 @@ from recloop.catalogue import Catalogue
 from recloop.contracts import Visit
 from recloop.data.dataset import Dataset
 from recloop.data.splits import after_a_cut, latest_of_each_user
-from recloop.eligibility import Eligibility
 from recloop.errors import InputError
 from recloop.events import Events
 from recloop.luck import Luck
-from recloop.metrics.meter import expect
+from recloop.metrics.meter import spread_of
 from recloop.metrics.spread import Spread
-from recloop.metrics.views import View, levels_of, make_views
+from recloop.metrics.views import levels_of, make_views
 from recloop.people import follow_log
 from recloop.results.lorenz import SHARES, lorenz_curve
 from recloop.results.validation import Validation
@@ -64,9 +63,7 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
     levels = levels_of(data, scenario.kind == "user-to-user")
     if scenario.kind == "user-to-user":
         data = follow_log(data)
-        scenario = scenario.model_copy(
-            update={"audience": scenario.audience.model_copy(update={"repeats": False})}
-        )
+        scenario = scenario.model_copy(update={"audience": scenario.audience.for_people()})
     past, future, notes = hold_out(scenario, data)
     eligibility = starting_eligibility(past, scenario.audience.repeats)
     everyone, wanted = (
@@ -86,7 +83,9 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
     rows: list[tuple[Any, ...]] = []
     lorenz = {}
     for view in make_views(past, scenario.popularity, levels=levels):
-        real, *runs = (_spread(view, eligibility, events) for events in (future, *simulated))
+        real, *runs = (
+            spread_of(view, everyone, eligibility, events) for events in (future, *simulated)
+        )
         readings, run_readings = real.read(view.standing), [run.read(view.standing) for run in runs]
         for name in _METRICS:
             mean = np.mean([run[name].value for run in run_readings])
@@ -144,11 +143,6 @@ def fit_audience(scenario: Scenario, past: Dataset) -> Portrait:
     return Portrait.fit(
         Catalogue.fixed(past), Routine(np.ones(len(pace))), scenario.audience, False, pace
     )
-
-
-def _spread(view: View, eligibility: Eligibility, events: Events) -> Spread:
-    counts, rates, _ = expect(view, first_ids(len(view.profiles)), eligibility, events)
-    return Spread.of(view, counts[0], rates[:, 0], np.ones(len(counts[0]), bool))
 
 
 def _curves(real: Spread, runs: list[Spread]) -> dict[str, Floats]:

@@ -71,6 +71,11 @@ class Dataset:
     def user_counts(self) -> Counts:
         return np.bincount(self.events.users, minlength=len(self.users))
 
+    @property
+    def repeats(self) -> int:
+        """How many events are of a pair that had occurred before."""
+        return len(self.events) - self.matrix().nnz
+
     @cached_property
     def span(self) -> float | None:
         """Seconds from the first event to the last, if the log has times."""

@@ -21,7 +21,7 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
         "users": len(data.users),
         "items": len(data.items),
         "interactions": len(data.events),
-        "repeats": len(data.events) - data.matrix().nnz,
+        "repeats": data.repeats,
         "ratings": data.events.ratings is not None,
         "weights": data.events.weights is not None,
         "types": {} if types is None else count_types(types, data.engagement_types),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from recloop.arrays import Array
-from recloop.metrics.spread import Reading, Spread
+from recloop.metrics.spread import Reading, Spread, with_values
 from recloop.metrics.views import View
 
 AVERAGED = ("utility", "engagement_rate")
@@ -39,9 +39,7 @@ class Ledger:
         readings: ByBasis = {}
         if exposure is not None:
             self.spreads["exposure"] = exposure
-            listed = readings["exposure"] = self._read("exposure")
-            for name, value in (of_lists or {}).items():
-                listed[name] = listed.get(name, Reading(nan))._replace(value=value)
+            readings["exposure"] = with_values(self._read("exposure"), of_lists or {})
         pooling = len(self.history) > self._pooled_from
         self.spreads["engagement"] = (
             self.spreads["engagement"] + engagement if pooling else engagement

@@ -76,9 +76,8 @@ class Meter:
 
     def _mix(self, engaged: Events) -> Callable[[View], dict[str, float]]:
         """Each type's share of the engagements simulated so far, for the view of all items."""
-        if engaged.types is not None:
-            for bit, name in enumerate(self._types):
-                self._types[name] += int((engaged.types >> bit & 1).sum())
+        for name, count in zip(self._types, engaged.type_counts(len(self._types)), strict=True):
+            self._types[name] += count
         total = sum(self._types.values()) or np.nan
         shares = {f"{name}_share": count / total for name, count in self._types.items()}
         return lambda view: shares if (view.level, view.group) == ("item", "all") else {}
@@ -107,7 +106,7 @@ def _spreads(
         # Views of the same users share one pass over the log.
         who = "all" if view.members is None else view.group
         if who not in shared:
-            shared[who] = expect(view, visit.users, visit.eligibility, *batches)
+            shared[who] = _expect(view, visit.users, visit.eligibility, *batches)
         counts, rates, used_up = shared[who]
         yield (
             ledger,
@@ -116,7 +115,13 @@ def _spreads(
         )
 
 
-def expect(
+def spread_of(view: View, users: Array, eligibility: Eligibility, events: Events) -> Spread:
+    """One batch of events, outside the loop, over a catalogue that is all live."""
+    (counts,), rates, _ = _expect(view, users, eligibility, events)
+    return Spread.of(view, counts, rates[:, 0], np.ones(len(counts), bool))
+
+
+def _expect(
     view: View, users: Array, eligibility: Eligibility, *batches: Events
 ) -> tuple[list[Floats], Floats, float]:
     """For each batch, the items' counts and raw rates; and how far the catalogue is used up."""

@@ -28,6 +28,14 @@ class Reading(NamedTuple):
     """How much more bias than `raw` there could possibly be."""
 
 
+def with_values(readings: dict[str, Reading], values: Mapping[str, float]) -> dict[str, Reading]:
+    """The readings with values that were measured otherwise. Each keeps its raw, if it has one."""
+    return readings | {
+        name: readings.get(name, Reading(nan))._replace(value=value)
+        for name, value in values.items()
+    }
+
+
 @dataclass(frozen=True)
 class Spread:
     """How events fell on the units of a view."""

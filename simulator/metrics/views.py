@@ -12,6 +12,7 @@ from recloop.errors import InputError
 from recloop.events import Events
 from recloop.metrics.definitions import Standing
 from recloop.metrics.sparsity import allowances
+from recloop.people import lists_people
 from recloop.popularity import HEAD, PopularityOptions, band_weights, profiles
 
 MOST_GROUPS = 100
@@ -121,7 +122,7 @@ def _make_view(
     data = catalogue.data
     units, unit_of = _number(owner)
     standing = _standing(data, popularity, unit_of, len(units))
-    if (level == "item" or data.items is data.creators) and catalogue.new.any():
+    if (level == "item" or lists_people(data)) and catalogue.new.any():
         _stand_in(standing, catalogue, popularity, owner, units)
 
     events, n_users, counts = data.events, len(data.users), data.item_counts
