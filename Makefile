@@ -2,10 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-# The editable install links each source file, so it is redone when the list of files changes.
-SOURCES := $(shell find simulator agents scenarios -type f -not -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
-INSTALLED := $(VENV)/.installed-$(SOURCES)
-INSTALL := $(BIN)/python -m pip install --quiet --config-settings editable_mode=strict --constraint constraints.txt
+INSTALLED := $(VENV)/.installed
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# mypy and import-linter read files, so they get the three source folders laid out as one package.
+PACKAGE := build/package
 
 .PHONY: run test lint docs benchmark install
 
@@ -18,8 +18,10 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy -p recloop
-	$(BIN)/lint-imports
+	rm -rf $(PACKAGE) && mkdir -p $(PACKAGE)
+	cp -Rp simulator $(PACKAGE)/recloop && cp -Rp agents scenarios $(PACKAGE)/recloop
+	MYPYPATH=$(PACKAGE) $(BIN)/mypy -p recloop
+	PYTHONPATH=$(PACKAGE) $(BIN)/lint-imports
 
 docs: $(INSTALLED)
 	$(BIN)/python -m recloop.scenarios.schema.reference > docs/scenario.md
@@ -35,7 +37,6 @@ $(BIN)/python:
 
 $(INSTALLED): pyproject.toml | $(BIN)/python
 	$(INSTALL) --editable .
-	rm -f $(VENV)/.installed-*
 	touch $@
 
 $(VENV)/.development: pyproject.toml | $(INSTALLED)

@@ -6,8 +6,6 @@ import tomllib
 from importlib import import_module
 from pathlib import Path
 
-import recloop
-
 ROOT = Path(__file__).parents[1]
 
 
@@ -22,7 +20,11 @@ def test_every_folder_of_source_is_in_the_wheel():
 
 
 def test_the_examples_in_docstrings_are_true():
-    names = [module.name for module in pkgutil.walk_packages(recloop.__path__, "recloop.")]
+    names = [
+        module.name
+        for package in ("recloop", "recloop.agents", "recloop.scenarios")
+        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}.")
+    ]
     outcomes = [doctest.testmod(import_module(name)) for name in names]
     assert sum(outcome.attempted for outcome in outcomes) > 5
     assert not any(outcome.failed for outcome in outcomes)
