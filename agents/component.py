@@ -44,11 +44,17 @@ class PresetOptions(ModelOptions):
 
 
 class RerankerOptions(Options):
-    candidates: int = Field(
-        100, ge=1, le=10_000, description="How many of the model's best to choose from"
+    candidates: int | None = Field(
+        None,
+        ge=1,
+        le=10_000,
+        description="How many of the model's best to choose from. Unset: 10 x k, and at least 100",
     )
     from_round: int = Field(1, ge=1, description="The round in which it is switched on")
     until_round: int | None = Field(None, ge=1, description="The last round in which it is on")
+
+    def candidates_for(self, k: int) -> int:
+        return max(self.candidates or max(100, 10 * k), k)
 
     @model_validator(mode="after")
     def _is_ever_on(self) -> Self:
@@ -61,6 +67,8 @@ class Component:
     """Holds the options, which a subclass declares as a nested class `Options`, and the luck."""
 
     Options: ClassVar[type[Any]]
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """The optional packages whose versions may change its numbers."""
 
     def __init__(self, options: Any, luck: Luck) -> None:
         self.options = options
@@ -68,6 +76,10 @@ class Component:
 
     def check(self, data: Dataset) -> None:
         """Raise `InputError`, before any work is done, if the options do not suit the data."""
+
+    def attributes(self, data: Dataset) -> set[str]:
+        """The names of the columns that it reads, of users, items or creators."""
+        return set()
 
 
 def require(module: str, what: str, package: str) -> None:

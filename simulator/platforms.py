@@ -44,7 +44,7 @@ class Recommender:
         reranking = self.reranking
         if reranking and visit.number not in reranking.rounds:
             reranking = None
-        count = max(reranking.candidates, self.k) if reranking else self.k
+        count = reranking.candidates if reranking else self.k
         ties = visit.luck.of("ties")
         best, retrieved = best_candidates(
             self.model, visit.users, visit.eligibility, count, ties, self.retrieve_above

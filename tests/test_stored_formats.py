@@ -17,9 +17,8 @@ def test_a_results_folder_gives_the_tables_that_it_was_stored_with(stored):
     pd.testing.assert_frame_equal(
         results.metrics, pd.read_parquet(stored / "results/metrics.parquet")
     )
-    pd.testing.assert_frame_equal(
-        results.summary, pd.read_csv(stored / "results/summary.csv"), check_dtype=False
-    )
+    summary = pd.read_csv(stored / "results/summary.csv")
+    pd.testing.assert_frame_equal(results.summary[list(summary)], summary, check_dtype=False)
     assert len(results.compare("als+cp", "als")) > 0
 
 

@@ -4,16 +4,20 @@ import numpy as np
 
 from recloop.agents.audience.preferences import Preferences
 from recloop.arrays import first_ids
+from recloop.contracts import Truth
 from recloop.data.dataset import Dataset
 from recloop.events import Events
 from recloop.luck import Luck
 from recloop.world import starting_eligibility
 
+_LEAST = 1e-300
 _MOST_CELLS = 50_000_000
 _BLOCK_CELLS = 1_000_000
 
 
-def log_likelihoods(preferences: Preferences, past: Dataset, future: Events) -> tuple[float, float]:
+def log_likelihoods(
+    preferences: Preferences, truth: Truth, past: Dataset, future: Events
+) -> tuple[float, float]:
     """The mean log chance of each first engagement: for the audience, and for popularity alone.
 
     Popularity alone is the audience's own forecast, without tastes. A large log is sampled by user.
@@ -32,10 +36,12 @@ def log_likelihoods(preferences: Preferences, past: Dataset, future: Events) -> 
         users, min(len(users), 1 + len(users) * len(items) // _BLOCK_CELLS)
     ):
         is_open = eligibility.table(block)
-        keenness = preferences.liking_table(block, items) ** preferences.power
+        keenness = truth.liking_table(block, items) ** preferences.power
         totals[block, 0] = (is_open * keenness) @ preferences.visibility
         totals[block, 1] = is_open @ preferences.popularity
-    keenness = preferences.liking(future.users, future.items) ** preferences.power
+    keenness = truth.liking(future.users, future.items) ** preferences.power
     rates = [keenness * preferences.visibility[future.items], preferences.popularity[future.items]]
-    fitted, plain = np.log(np.column_stack(rates) / totals[future.users]).mean(axis=0)
+    # An audience of the user's own may hold that a real event could not happen.
+    chances = np.column_stack(rates) / totals[future.users].clip(_LEAST)
+    fitted, plain = np.log(chances.clip(_LEAST)).mean(axis=0)
     return float(fitted), float(plain)

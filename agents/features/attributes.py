@@ -21,6 +21,7 @@ class Attributes(FeatureSet):
     def __init__(self, data: Dataset) -> None:
         super().__init__(data)
         self._users, self._items = flags_of(data, "user."), flags_of(data, "item.", "creator.")
+        self.attributes = flagged(data, self._users | self._items)
 
     def of_users(self) -> Columns:
         return self._users
@@ -37,6 +38,12 @@ def flags_of(data: Dataset, *owners: str) -> Columns:
         if key.startswith(owners)
         for label, flag in flags(data.attribute(key)).items()
     }
+
+
+def flagged(data: Dataset, found: Columns) -> list[str]:
+    """The columns that gave these `flags_of`."""
+    keys = (key for key in data.attribute_keys() if any(own.startswith(f"{key}=") for own in found))
+    return [key.partition(".")[2] for key in keys]
 
 
 def flags(attribute: pd.Series) -> Columns:

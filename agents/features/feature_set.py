@@ -1,5 +1,6 @@
 """What a set of features has to provide."""
 
+from collections.abc import Collection
 from typing import ClassVar
 
 from recloop.arrays import Array, Ids
@@ -19,6 +20,8 @@ class FeatureSet:
     """
 
     reads_events: ClassVar[bool] = True
+    attributes: Collection[str] = ()
+    """The names of the columns that it reads, of users, items or creators."""
 
     def __init__(self, data: Dataset) -> None:
         self.data = data

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from recloop.agents.features.attributes import flags_of
+from recloop.agents.features.attributes import flagged, flags_of
 from recloop.agents.features.feature_set import Columns, FeatureSet
 from recloop.arrays import NONE, Array, Floats, Ids, Singles
 from recloop.compiled import compiled
@@ -23,7 +23,8 @@ class History(FeatureSet):
     def __init__(self, data: Dataset) -> None:
         super().__init__(data)
         n_users, n_items = data.shape
-        flags = list(flags_of(data, "item.", "creator.").values())
+        found = flags_of(data, "item.", "creator.")
+        flags, self.attributes = list(found.values()), flagged(data, found)
         self._tags = sparse.csr_matrix(np.array(flags, np.float32).reshape(-1, n_items).T)
         self._by_tag = np.zeros((n_users, len(flags)), np.float32)
         self._leanings = self._by_tag.copy()

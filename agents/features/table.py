@@ -67,6 +67,7 @@ class FeatureTable:
             resolve_name(f"recloop.agents.features.{FEATURE_SETS[name]}")(data) for name in names
         ]
         self.reads_events = any(features.reads_events for features in self._sets)
+        self.attributes = {name for features in self._sets for name in features.attributes}
 
     def observe(self, engaged: Events, ignored: Events) -> None:
         for features in self._sets:

@@ -24,6 +24,11 @@ class Twitter(FeatureSet):
     A column that the data lacks is all zeros. Follower counts grow with each new follow.
     """
 
+    attributes = (
+        *("followers", "following", "verified", "language", "hashtags", "domains"),
+        *("media", "type", "question"),
+    )
+
     def __init__(self, data: Dataset) -> None:
         super().__init__(data)
         n_users, n_creators = len(data.users), len(data.creators)

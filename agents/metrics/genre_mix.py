@@ -30,6 +30,9 @@ class GenreMix(Component):
                 f"genres = {key}: should describe items, with 1 to {MOST_GROUPS} values"
             )
 
+    def attributes(self, data: Dataset) -> set[str]:
+        return {self.options.genres.partition(".")[2]}
+
     def fit(self, log: Log) -> None:
         key = self.options.genres
         marks = np.column_stack(

@@ -9,6 +9,7 @@ from recloop.agents.features.examples import Examples, examples_of_round
 from recloop.agents.features.memo import BATCH, Memo
 from recloop.agents.features.table import FeatureTable
 from recloop.arrays import Array, Ids, Singles
+from recloop.data.dataset import Dataset
 from recloop.errors import unknown
 from recloop.log import Log
 
@@ -50,6 +51,9 @@ class FeatureModel(Component):
     def chances(self, rows: Singles) -> Array:
         """The chance of engagement for each row of features."""
         raise NotImplementedError
+
+    def attributes(self, data: Dataset) -> set[str]:
+        return FeatureTable(data, self.options.features).attributes
 
     def fit(self, log: Log) -> None:
         self._read(log)

@@ -24,6 +24,7 @@ class Estimator(FeatureModel):
         )
         parameters: dict[str, Any] = Field({}, description="What the classifier is built with")
 
+    libraries = ("scikit-learn",)
     options: Options
 
     def check(self, data: Dataset) -> None:

@@ -22,6 +22,7 @@ class NearestNeighbours(FeatureModel):
             "auto", description="auto takes Annoy where it is installed and faster"
         )
 
+    libraries = ("annoy",)
     options: Options
     threshold = 0.5
     """Where a yes or a no is wanted, the majority decides."""

@@ -36,6 +36,7 @@ class NetworkOptions(FeatureOptions):
 class Network(FeatureModel):
     """A subclass supplies `first_weights` and `logits`."""
 
+    libraries = ("torch",)
     options: NetworkOptions
     _weights: list[Tensor]
     _fits = 0

@@ -63,9 +63,13 @@ class Metric(Component, Seeded):
     """For `of_counts`: 1 if more of it is more bias, and -1 if less of it is."""
     margin = MARGIN
     """For `of_counts`: the smallest difference that matters."""
+    level: str
+    """During `of_counts`: "item" or "creator"."""
+    units: Ids
+    """During `of_counts`: the position of each count in `log.data.items` or `.creators`."""
 
     def fit(self, log: Log) -> None:
-        """Called once, with the starting log."""
+        """Called once, with the starting log. Its tables hold all that there will be."""
 
 
 class Audience(FittedAudience, Seeded):

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
 import numpy as np
 
-from recloop.agents.plugins.fingerprint import is_users_file
+from recloop.agents.plugins.digest import is_users_file
 from recloop.arrays import NONE, Array, Floats, Ids
 from recloop.contracts import Feedback, Visit
 from recloop.data.dataset import Dataset
@@ -28,6 +29,10 @@ class Guard:
     def check(self, data: Dataset) -> None:
         with self._running("check"):
             self.plugin.check(data)
+
+    def attributes(self, data: Dataset) -> set[str]:
+        """There is no telling which it reads."""
+        return {key.partition(".")[2] for key in data.attribute_keys()}
 
     def fit(self, log: Log) -> None:
         with self._running("fit"):
@@ -48,7 +53,7 @@ def blaming(name: str, method: str) -> Iterator[None]:
     except Exception as error:
         frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename != __file__]
         own = [frame for frame in frames if is_users_file(frame.filename)]
-        place = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
         raise InputError(f"{name}, in {method}: {type(error).__name__}: {error}{place}") from error
 
 
@@ -88,7 +93,8 @@ class GuardedCountMetric(Guard):
     direction = property(lambda self: self.plugin.direction)
     margin = property(lambda self: self.plugin.margin)
 
-    def of_counts(self, counts: Floats) -> float:
+    def of_counts(self, counts: Floats, level: str, units: Ids) -> float:
+        self.plugin.level, self.plugin.units = level, units
         with self._running("of_counts"):
             value = _shaped(self.plugin.of_counts(counts), ())
             _refuse(~np.isfinite(value), "returned NaN or infinity")

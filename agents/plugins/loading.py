@@ -1,6 +1,8 @@
 """From a class, or its name as `module:Class`, to something that a scenario can hold."""
 
+import os
 import sys
+from contextlib import suppress
 from importlib import invalidate_caches
 from pathlib import Path
 from pkgutil import resolve_name
@@ -8,7 +10,7 @@ from typing import Any
 
 import cloudpickle
 
-from recloop.agents.plugins.fingerprint import fingerprint, is_users_file
+from recloop.agents.plugins.digest import code_digest, is_users_file, source_digest, source_files
 from recloop.errors import InputError
 
 _BASE_NAMES = {
@@ -17,8 +19,10 @@ _BASE_NAMES = {
     "metrics": "Metric",
     "audience": "Audience",
 }
-_loaded: dict[str, tuple[Path, bytes]] = {}
-"""The modules imported from beside a scenario, with the text that they had then."""
+_sources: dict[str, str] = {}
+"""The digest that each of the user's packages had when this process last used it."""
+_folders: set[str] = set()
+"""The folder that was put on `sys.path` for plug-ins, if any."""
 
 
 class Plugin(str):
@@ -26,6 +30,18 @@ class Plugin(str):
 
     builder: Any
     code: str
+    sources: dict[str, str]
+    folder: Path
+    held: dict[int, set[str]]
+    """For the process that loaded it, the packages that the class holds as they stand."""
+
+    def prepare_imports(self) -> None:
+        """Make an import inside one of its methods find the source that the digest is of."""
+        _look_in(self.folder)
+        free = self.sources.keys() - self.held.get(os.getpid(), ())
+        if any(_sources.get(name) not in (None, self.sources[name]) for name in free):
+            _forget(list(free))
+        _sources.update(self.sources | _sources)
 
 
 def is_plugin(kind: object) -> bool:
@@ -39,12 +55,15 @@ def load_plugin(kind: Any, section: str | None, folder: Path) -> Plugin:
     """
     if isinstance(kind, Plugin):
         return kind
+    _look_in(folder)
     builder: Any = kind if isinstance(kind, type) else _import(kind, folder)
     plugin = Plugin(f"{kind.__module__}:{kind.__qualname__}" if builder is kind else kind)
     if section:
         _check_shape(plugin, builder, section)
-    plugin.builder = builder
-    plugin.code, modules = fingerprint(builder)
+    plugin.builder, plugin.folder = builder, folder
+    plugin.code, plugin.sources, modules = code_digest(builder)
+    plugin.held = {os.getpid(): {module.__name__.partition(".")[0] for module in modules}}
+    plugin.prepare_imports()
     # The user's own modules travel with each task, so a worker needs no copy of their files.
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
@@ -63,11 +82,12 @@ def _check_shape(plugin: str, builder: Any, section: str) -> None:
 
 
 def _import(name: str, folder: Path) -> Any:
-    _forget_stale_modules(folder)
-    before, writes = set(sys.modules), sys.dont_write_bytecode
+    # Python keeps a module once it is imported, and those that import an edited one hold on to it.
+    if any(source_digest(source_files(own, True)) != text for own, text in _sources.items()):
+        _forget(list(_sources))
+    writes = sys.dont_write_bytecode
     sys.path.insert(0, str(folder))
     sys.dont_write_bytecode = True  # compiled files miss an edit made within the second
-    invalidate_caches()
     try:
         return resolve_name(name)
     except Exception as error:
@@ -77,20 +97,25 @@ def _import(name: str, folder: Path) -> Any:
     finally:
         sys.path.remove(str(folder))
         sys.dont_write_bytecode = writes
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))  # for what the plug-in imports later
-        for module in set(sys.modules) - before:
-            file = getattr(sys.modules[module], "__file__", None)
-            if file and is_users_file(file) and Path(file).is_relative_to(folder):
-                _loaded[module] = Path(file), Path(file).read_bytes()
 
 
-def _forget_stale_modules(folder: Path) -> None:
-    """Python keeps a module once imported, even if it was edited, or came from another folder."""
-    if not all(
-        path.is_relative_to(folder) and path.is_file() and path.read_bytes() == text
-        for path, text in _loaded.values()
-    ):
-        for module in _loaded:
-            sys.modules.pop(module, None)
-        _loaded.clear()
+def _look_in(folder: Path) -> None:
+    """Put the folder on `sys.path`, in the place of the last one and of what came from there."""
+    for old in _folders - {str(folder)}:
+        homes = {name: source_files(name)[:1] for name in _sources}
+        _forget([name for name, home in homes.items() if home and home[0].is_relative_to(old)])
+        sys.path[:] = [entry for entry in sys.path if entry != old]
+        _folders.remove(old)
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+        _folders.add(str(folder))
+    invalidate_caches()
+
+
+def _forget(packages: list[str]) -> None:
+    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+        if is_users_file(getattr(sys.modules[name], "__file__", None) or ""):
+            with suppress(AttributeError, TypeError, OSError):
+                Path(sys.modules.pop(name).__cached__).unlink()
+    for package in packages:
+        _sources.pop(package, None)

@@ -35,6 +35,9 @@ class Fair(Balancer):
         super().check(data)
         self.fit(Log(data))
 
+    def attributes(self, data: Dataset) -> set[str]:
+        return {self.options.protected.partition("=")[0].partition(".")[2]}
+
     def fit(self, log: Log) -> None:
         protected = self.options.protected
         if protected == "mid+tail":

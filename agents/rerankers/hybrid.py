@@ -31,6 +31,10 @@ class Hybrid(Balancer):
 
     options: Options
 
+    @property
+    def weighs_all_lists(self) -> bool:
+        return self.options.price > 0
+
     def fit(self, log: Log) -> None:
         self._bands, self._owners = self.bands(log), self.owners(log.data)
         self._profiles = log.profiles(self._bands)

@@ -18,12 +18,16 @@ def inspect(
     from recloop.data.facts import facts
     from recloop.scenarios.cli.inspection import render
     from recloop.scenarios.cli.output import show, show_json
+    from recloop.scenarios.schema.effects import check_effects
     from recloop.scenarios.schema.overrides import build_scenario, parse_assignments
     from recloop.scenarios.studies.load import load_data
 
-    base = source if source.endswith(".toml") else {"data.source": source}
-    scenario = build_scenario(base, parse_assignments(changes or []))
-    found = facts(load_data(scenario), scenario.popularity)
+    base = source if source.lower().endswith(".toml") else {"data.source": source}
+    scenario = build_scenario(base, parse_assignments(changes or []), plugins=False)
+    check_effects("inspect", scenario)
+    data = load_data(scenario)
+    check_effects("inspect", scenario, data=data)
+    found = facts(data, scenario.popularity)
     if json:
         show_json(found)
     else:
@@ -49,7 +53,7 @@ def init(
     from recloop.scenarios.schema.describe import commented_file
     from recloop.scenarios.schema.overrides import build_scenario
 
-    text = commented_file(build_scenario(scenario))
+    text = commented_file(build_scenario(scenario, plugins=False))
     if out.exists():
         raise InputError(
             f"{out} already exists, and is left as it is. Choose another name with --out."

@@ -91,7 +91,7 @@ class EngagementTrial:
             # The pairs are given, so raw has no eligibility to allow for.
             spread = Spread.of(view, counts * 1.0, view.weights, np.ones(len(counts), bool))
             readings = spread.read(view.standing)
-            readings |= tracked_readings(self._scenario, training, spread)
+            readings |= tracked_readings(self._scenario, training, view, spread)
             if view.level == views[0].level:
                 readings |= {
                     "pr_auc": Reading(pr_auc(labels[counted], scores[counted])),

@@ -18,12 +18,13 @@ from recloop.scenarios.evaluation.plan import Entry, in_sample_entry, plan_entri
 from recloop.scenarios.evaluation.published import beside_the_paper
 from recloop.scenarios.evaluation.tables import ranked_counts, remarks, tabulate
 from recloop.scenarios.schema.arms import resolve_arms
+from recloop.scenarios.schema.effects import check_effects
 from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.schema.scenario import Scenario
-from recloop.scenarios.studies.keys import digest, versions
+from recloop.scenarios.studies.keys import checksum_with, digest, versions
 from recloop.scenarios.studies.load import DataSource
 from recloop.scenarios.studies.progress import progress_bar
-from recloop.scenarios.studies.resolved import resolved
+from recloop.scenarios.studies.resolved import Usage, resolved
 
 
 def evaluate(
@@ -54,6 +55,9 @@ def evaluate(
     }
     bench.trial(entries[0])  # a split that cannot be made is refused before a folder is
     experiment = _experiment(study, entries)
+    points = [entry.scenario for entry in entries]
+    one_log = all(entry.data is entries[0].data for entry in entries)
+    unused = check_effects("evaluate", study, points, entries[0].data if one_log else None)
     folder = Folder.claim(experiment, None if out is True else out) if out else None
 
     # One thread, so that sums are added in the same order on any machine.
@@ -78,7 +82,7 @@ def evaluate(
         pd.DataFrame(bench.tuning),
         published,
         design=list(bench.designs),
-        notes=[*about, *remarks(found), *study.evaluate.notes],
+        notes=[*about, *remarks(found), *unused, *study.evaluate.notes],
     )
     if folder:
         evaluation.save(folder.path)
@@ -87,9 +91,16 @@ def evaluate(
 
 def _experiment(scenario: Scenario, entries: list[Entry]) -> Experiment:
     """Its table is written whole, so other arms or grid values make another experiment."""
-    settings, tables = resolved(scenario, resolve_arms(scenario))
-    checksums = [entry.data.checksum for entry in entries]
-    deciding = {key: settings[key] for key in ("arms", "seed", "models", "rerankers", "grid")}
-    identity = digest(["evaluate", versions()["recloop"], checksums, deciding, entries[0].setting])
-    found = facts(entries[0].data, scenario.popularity)
+    usage, checksums = Usage(), []
+    for entry in entries:
+        usage.add(entry.loaded, entry.attributes)
+        checksums.append(checksum_with(entry.loaded, entry.attributes))
+    settings, tables = resolved(scenario, resolve_arms(scenario), usage)
+    deciding = {key: settings[key] for key in ("arms", "seed", "models", "rerankers")}
+    deciding |= {"grid": [entry.point for entry in entries], "evaluate": settings["evaluate"]}
+    deciding |= {
+        key: settings[key] for key in ("kind", "k", "groups", "popularity", "track", "metrics")
+    }
+    identity = digest(["evaluate", versions(), checksums, deciding])
+    found = facts(entries[0].data, scenario.popularity) | {"checksum": checksums[0]}
     return Experiment(identity, settings, found, versions(), [], tables=tables)

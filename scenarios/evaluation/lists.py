@@ -73,7 +73,7 @@ class ListTrial:
         if view.level == self._views[0].level and len(view.units) == len(self.training.items):
             others |= list_accuracy(lists, self._wanted[view.includes(self._wanted)])
         readings = spread.read(view.standing, of_lists=True)
-        readings |= tracked_readings(self._scenario, self.training, spread)
+        readings |= tracked_readings(self._scenario, self.training, view, spread)
         readings = with_values(readings, others)
         remarks = {remark: count / len(lists.users) for remark, count in lists.remarks.items()}
         return Measurement(self.target, view, spread, readings, remarks)

@@ -6,7 +6,7 @@ from typing import Any
 from recloop.agents.models.oracle import Oracle
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
-from recloop.luck import Luck
+from recloop.metrics.views import check_groups
 from recloop.people import follow_log
 from recloop.scenarios.evaluation.tuning import (
     Choices,
@@ -15,23 +15,13 @@ from recloop.scenarios.evaluation.tuning import (
     tuning_grid,
     tuning_metric,
 )
-from recloop.scenarios.schema.arms import Arm, resolve_arms
-from recloop.scenarios.schema.grid import check_keys_are_used, grid_points
+from recloop.scenarios.schema.arms import Arm, resolve_arms, resolve_tracked
+from recloop.scenarios.schema.effects import check_effects
+from recloop.scenarios.schema.grid import grid_points, labelled
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.keys import digest
 from recloop.scenarios.studies.shelf import Shelf, data_key
-
-_LOOP_ONLY = (
-    "rounds",
-    "round",
-    "audience",
-    "catalogue",
-    "track",
-    "metrics",
-    "decompose",
-    "resample",
-    "validation",
-)
+from recloop.scenarios.studies.stage import attributes_read, attributes_shown
 
 
 @dataclass(frozen=True)
@@ -43,6 +33,8 @@ class Entry:
     data: Dataset
     arm: Arm
     choices: Choices
+    loaded: Dataset
+    attributes: set[str]
 
     @property
     def setting(self) -> str:
@@ -54,31 +46,30 @@ class Entry:
 
 
 def plan_entries(scenario: Scenario) -> list[Entry]:
-    for key in scenario.grid:
-        if key.partition(".")[0] in _LOOP_ONLY:
-            raise InputError(f"grid: {key} belongs to the loop, and changes nothing in evaluate")
     points = [(point, local, _arms(local)) for point, local in grid_points(scenario)]
-    check_keys_are_used(scenario.grid, points[0][2])
+    check_effects("evaluate", scenario, [local for _, local, _ in points])
     for key in tuning_grid(scenario):
         if key in scenario.grid:
             raise InputError(f"{key} is both tuned and in the grid. Choose one.")
         if not any(arm.model and tunes(key, arm.model) for arm in points[0][2]):
             raise InputError(f"evaluate.tune: {key} is not an option of any arm's model")
     entries: list[Entry] = []
-    logs: dict[str, Dataset] = {}
+    logs: dict[str, tuple[Dataset, Dataset]] = {}
     shelf = Shelf()
     for point, local, arms in points:
-        source = data_key(local)
-        if source not in logs:
-            logs[source] = _listed(local, shelf.load(local))
+        if (source := data_key(local)) not in logs:
+            logs[source] = shelf.load(local), _listed(local, shelf.load(local))
+        loaded, data = logs[source]
         for key in local.groups:
-            logs[source].attribute(key)
+            check_groups(data, key)
         for arm in arms:
             assert arm.model
             choices = choices_for(local, arm.model)
-            for part in (*arm.parts.values(), *(model for _, model in choices)):
-                part.build(Luck.of_seed(0)).check(logs[source])
-            entries.append(Entry(point, local, logs[source], arm, choices))
+            parts = [*arm.parts.values(), *(model for _, model in choices), *resolve_tracked(local)]
+            read = attributes_shown(local, data) | attributes_read(parts, loaded, data)
+            entries.append(
+                Entry(labelled(point, scenario), local, data, arm, choices, loaded, read)
+            )
     return entries
 
 

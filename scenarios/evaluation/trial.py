@@ -96,12 +96,14 @@ def views_of(scenario: Scenario, data: Dataset) -> list[View]:
     return make_views(data, scenario.popularity, scenario.groups, levels)
 
 
-def tracked_readings(scenario: Scenario, data: Dataset, spread: Spread) -> dict[str, Reading]:
+def tracked_readings(
+    scenario: Scenario, data: Dataset, view: View, spread: Spread
+) -> dict[str, Reading]:
     """The scenario's own metrics of counts. Those that follow users need a loop."""
     readings = {}
     for part in resolve_tracked(scenario):
         if hasattr(part.builder, "of_counts"):
             metric = part.build(Luck.of_seed(scenario.seed).of(f"metric {part.name}"))
             metric.fit(Log(data, scenario.popularity))
-            readings[part.name] = spread.sample(metric)
+            readings[part.name] = spread.sample(metric, view)
     return readings

@@ -38,6 +38,7 @@ class Part:
     def build(self, luck: Luck) -> Any:
         if not isinstance(self.type, Plugin):
             return self.builder(self.options, luck)
+        self.type.prepare_imports()
         name = f"the {NOUNS[self.section]} {self.name} ({self.type})"
         return guarded(self.section, name, lambda: self.builder(self.options, luck))
 

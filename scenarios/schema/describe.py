@@ -8,8 +8,10 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from recloop.agents.component import ModelOptions, RerankerOptions
+from recloop.agents.plugins.loading import is_plugin
 from recloop.options import Options
-from recloop.scenarios.schema.arms import resolve_arms, resolve_part
+from recloop.results.cells import CONTROL
+from recloop.scenarios.schema.arms import resolve_part
 from recloop.scenarios.schema.scenario import Scenario
 
 SHARED: dict[str, type[BaseModel]] = {
@@ -67,13 +69,18 @@ def commented_file(scenario: Scenario) -> str:
     for path, options in tables(scenario):
         lines += _commented_table(path, options, first_line(options))
     used = [
-        (section, part.name)
-        for arm in resolve_arms(scenario)
-        if arm.name in scenario.arms  # not the twins that `decompose` adds
-        for section, part in arm.parts.items()
+        ("rerankers" if place else "models", name.strip())
+        for arm in scenario.arms
+        for place, name in enumerate(arm.split("+"))
+        if arm != CONTROL
     ]
     used += [("metrics", name) for name in scenario.track]
+    used += [(section, name) for section in SHARED for name in getattr(scenario, section)]
     for section, name in dict.fromkeys(used):
+        table = getattr(scenario, section).get(name, {})
+        if is_plugin(table.get("type", name)):  # to know its options, its code would have to run
+            lines += [tomlkit.dumps({section: {name: table}})] if table else []
+            continue
         part = resolve_part(scenario, section, name)
         header, *rest = _commented_table(
             f"{section}.{tomlkit.key(name).as_string()}", part.options, first_line(part.builder)
@@ -96,7 +103,8 @@ def _commented_table(path: str, options: BaseModel, summary: str) -> list[str]:
         mark = "# " if value == default and name not in ("source", "arms") else ""
         setting = f"{mark}{name} = {'...' if value is None else as_toml(value)}"
         lines.append(f"{setting:<32} # {description}")
-    return [*lines, ""]
+    extra = options.model_extra or {}
+    return [*lines, *(f"{name} = {as_toml(value)}" for name, value in extra.items()), ""]
 
 
 def _allowed(field: FieldInfo) -> str:

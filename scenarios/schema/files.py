@@ -2,14 +2,15 @@
 
 import os
 import tomllib
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from recloop.data.downloads import DATA_SETS
 from recloop.data.files import read_text
-from recloop.data.options import TABLES
 from recloop.errors import InputError, unknown
+from recloop.results.paths import with_paths
 from recloop.scenarios.worlds.registry import WORLDS
 
 
@@ -29,6 +30,9 @@ def read_scenario(source: str | Path) -> dict[str, Any]:
         raise InputError(f"{path} is data, not a scenario. Give it as --data {path}")
     try:
         settings = tomllib.loads(read_text(path))
+        if settings and str(source) not in bundled():
+            settings.setdefault("plugins", ".")
+        settings = with_paths(settings, partial(anchored, folder=path.parent))
     except tomllib.TOMLDecodeError as error:
         hint = (
             " Write a Windows path in 'single quotes'."
@@ -36,14 +40,10 @@ def read_scenario(source: str | Path) -> dict[str, Any]:
             else ""
         )
         raise InputError(f"{path} is not a scenario in TOML: {error}.{hint}") from None
+    except RecursionError:
+        raise InputError(f"{path} is not a scenario: its values are nested too deeply") from None
     if not settings:
         raise InputError(f"the scenario file {path} is empty. `recloop init` writes one to edit.")
-    data = settings.get("data")
-    for key in (*TABLES, "vocabulary"):
-        if isinstance(data, dict) and isinstance(data.get(key), str):
-            data[key] = anchored(data[key], path.parent)
-    if str(source) not in bundled() and isinstance(folder := settings.get("plugins", "."), str):
-        settings["plugins"] = os.path.normpath((path.parent / Path(folder).expanduser()).absolute())
     return {"name": path.stem, **settings}
 
 
@@ -51,4 +51,4 @@ def anchored(source: str, folder: Path) -> str:
     """A path made absolute, from `folder`. The name of a world or a data set stays as it is."""
     if source in WORLDS or not source or (source in DATA_SETS and not (folder / source).exists()):
         return source
-    return os.path.normpath((folder / Path(source).expanduser()).absolute())
+    return os.path.normpath(folder.resolve() / Path(source).expanduser())

@@ -1,6 +1,6 @@
 """The points of a scenario's `[grid]`."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Mapping, Sized
 from itertools import product
 from math import prod
 from typing import Any
@@ -9,9 +9,10 @@ from pydantic import BaseModel
 
 from recloop.errors import InputError
 from recloop.results.cells import canonical
-from recloop.scenarios.schema.arms import Arm
+from recloop.results.paths import path_label
 from recloop.scenarios.schema.checks import checked
-from recloop.scenarios.schema.overrides import component_of, merged
+from recloop.scenarios.schema.overrides import merged
+from recloop.scenarios.schema.plugins import with_plugins
 from recloop.scenarios.schema.scenario import Scenario
 
 MOST_POINTS = 10_000
@@ -41,31 +42,20 @@ def grid_points(scenario: Scenario) -> list[Point]:
 
 def point_at(scenario: Scenario, values: dict[str, Any]) -> Point:
     """The scenario with these values, by dotted key, in place of its grid."""
-    return values, checked(Scenario, merged(_settings(scenario) | {"grid": {}}, values))
+    return values, checked(
+        Scenario, with_plugins(merged(_settings(scenario) | {"grid": {}}, values))
+    )
+
+
+def labelled(values: dict[str, Any], scenario: Scenario) -> dict[str, Any]:
+    """A point's values as tables show them."""
+    return {key: path_label(value, scenario.grid.get(key, [])) for key, value in values.items()}
 
 
 def check_size(grid: Mapping[str, Any]) -> None:
     size = prod(len(values) for values in grid.values() if isinstance(values, Sized))
     if size > MOST_POINTS:
         raise InputError(f"the grid has {size:,} points; the limit is {MOST_POINTS:,}")
-
-
-def check_keys_are_used(keys: Iterable[str], arms: Sequence[Arm]) -> None:
-    """A grid over a model or a re-ranker that no arm has would change nothing."""
-    used = {
-        (section, name)
-        for arm in arms
-        for section, part in arm.parts.items()
-        for name in (part.name, part.type)
-    }
-    for key in keys:
-        if (component := component_of(key)) and component not in used:
-            section, name = component
-            example = name if section == "models" else f"als+{name}"
-            raise InputError(
-                f"grid: {key} changes nothing, because no arm uses {name}. "
-                f"Add one, as in --arm {example}"
-            )
 
 
 def _is_plain(value: Any) -> bool:

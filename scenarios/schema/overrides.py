@@ -9,18 +9,25 @@ from typing import Any
 import numpy as np
 
 from recloop.agents.registry import BUILT_IN
-from recloop.data.options import TABLES
 from recloop.errors import InputError
+from recloop.results.folder import MANIFEST
 from recloop.scenarios.schema.checks import checked
-from recloop.scenarios.schema.files import anchored, read_scenario
-from recloop.scenarios.schema.scenario import Scenario
+from recloop.scenarios.schema.files import bundled, read_scenario
+from recloop.scenarios.schema.plugins import with_plugins, without_plugins
+from recloop.scenarios.schema.scenario import Origin, Scenario
 
 ScenarioSource = str | Path | Mapping[str, Any]
 DEFAULT = "item-to-user"
+_DEEPEST = 20
 
 
-def build_scenario(source: ScenarioSource, *changes: Mapping[str, Any]) -> Scenario:
-    """Each change maps dotted keys to values. A table is merged in, and None changes nothing."""
+def build_scenario(
+    source: ScenarioSource, *changes: Mapping[str, Any], plugins: bool = True
+) -> Scenario:
+    """Each change maps dotted keys to values. A table is merged in, and None changes nothing.
+
+    Without `plugins`, none of the user's code is run, and the scenario cannot be run either.
+    """
     if not isinstance(source, str | Path | Mapping):
         raise InputError("the first argument is a scenario. Give the log as data=...")
     if not all(isinstance(change, Mapping) for change in changes):
@@ -35,18 +42,23 @@ def build_scenario(source: ScenarioSource, *changes: Mapping[str, Any]) -> Scena
     if isinstance(asked.get("arms"), list) and settings.get("baseline") not in asked["arms"]:
         settings.pop("baseline", None)
     own, added = (_grid_of(table) for table in (settings, asked))
-    if not isinstance(source, Mapping):
-        own = anchored_grid(own, Path(source).expanduser().parent)
     if clash := [key for key in added if _has(asked, key)]:
         raise InputError(f"{clash[0]} is given both one value and a grid of them. Drop either.")
-    scenario = checked(Scenario, _overlay(settings, asked) | {"grid": {}})
+    load = with_plugins if plugins else without_plugins
+    scenario = checked(Scenario, load(_overlay(settings, asked) | {"grid": {}}))
     # What the caller fixes, or leaves with no arm to act on, drops out of the scenario's grid.
     kept = {
         key: values
         for key, values in own.items()
         if not _has(asked, key) and ("arms" not in asked or _acts_on_an_arm(key, scenario))
     }
-    return scenario.model_copy(update={"grid": kept | added})
+    in_file = not isinstance(source, Mapping)
+    origin = Origin(
+        frozenset(_dotted_keys(asked)),
+        bundled=in_file and str(source) in bundled(),
+        stored=in_file and (Path(str(source)).expanduser().parent / MANIFEST).is_file(),
+    )
+    return scenario.model_copy(update={"grid": kept | added}).coming_from(origin)
 
 
 def component_of(key: str) -> tuple[str, str] | None:
@@ -55,23 +67,13 @@ def component_of(key: str) -> tuple[str, str] | None:
     return (section, rest[0]) if rest and section in BUILT_IN else None
 
 
-def anchored_grid(grid: Mapping[str, list[Any]], folder: Path) -> dict[str, list[Any]]:
-    """The grid with its paths made absolute, from `folder`."""
-    paths = [f"data.{role}" for role in TABLES]
-    return {
-        key: [anchored(str(value), folder) for value in values] if key in paths else values
-        for key, values in grid.items()
-    }
-
-
 def merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """`settings` with `changes`, whose keys may be dotted."""
     for key, value in changes.items():
         if value is not None:
-            nested = _plain(value)
             for step in reversed(str(key).split(".")):
-                nested = {step: nested}
-            settings = _overlay(settings, nested)
+                value = {step: value}
+            settings = _overlay(settings, _plain(value))
     return dict(settings)
 
 
@@ -102,8 +104,10 @@ def parse_value(text: str) -> Any:
     """A TOML value, or else the text itself, which spares the shell a layer of quotes."""
     try:
         value = tomllib.loads(f"value = {text}")["value"]
+    except RecursionError:
+        raise InputError(f"{text:.20}... is nested too deeply") from None
     except tomllib.TOMLDecodeError:
-        if text.startswith("[") and text.endswith("]"):
+        if text.startswith("[") and text.endswith("]") and text.count("[") <= _DEEPEST:
             return [parse_value(part.strip()) for part in text[1:-1].split(",")]
         return float(text) if re.fullmatch(r"-?\.\d+|-?\d+\.", text) else text
     return (
@@ -123,6 +127,14 @@ def _split(assignments: Sequence[str], flag: str, form: str) -> Iterator[tuple[s
 
 def _grid_of(settings: Mapping[str, Any]) -> dict[str, list[Any]]:
     return checked(Scenario, {"grid": settings.get("grid", {})}).grid
+
+
+def _dotted_keys(settings: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from (f"{name}.{key}" for key in _dotted_keys(value))
+        else:
+            yield str(name)
 
 
 def _has(settings: Any, key: str) -> bool:
@@ -148,13 +160,15 @@ def _overlay(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[st
     return result
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, depth: int = 0) -> Any:
+    if depth > _DEEPEST:
+        raise InputError(f"a setting is nested more than {_DEEPEST} deep")
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if isinstance(value, list | tuple | range):
-        return [_plain(element) for element in value]
+        return [_plain(element, depth + 1) for element in value]
     if isinstance(value, Mapping):
-        return {key: _plain(element) for key, element in value.items()}
+        return {key: _plain(element, depth + 1) for key, element in value.items()}
     if isinstance(value, Path):
         return str(value)
     return value

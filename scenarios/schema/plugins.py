@@ -4,9 +4,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import ConfigDict
+
+from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.plugins.loading import is_plugin, load_plugin
 from recloop.errors import InputError
 from recloop.scenarios.schema.checks import checked
+
+
+class _UnloadedAudience(AudienceOptions):
+    """The options of an audience whose class, and so whose own options, are not known."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+def without_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings in a form that can be checked with none of the user's code run."""
+    audience = settings.get("audience")
+    if isinstance(audience, Mapping) and audience.get("type") is not None:
+        return {**settings, "audience": checked(_UnloadedAudience, audience, "audience")}
+    return dict(settings)
 
 
 def with_plugins(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Everything that a scenario can say."""
 
 import re
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, Self
 
-from pydantic import Field, SerializeAsAny, field_validator, model_validator
+from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator
 
 from recloop.agents.audience.options import AudienceOptions
 from recloop.data.options import DataOptions
@@ -11,10 +12,20 @@ from recloop.options import Options
 from recloop.popularity import PopularityOptions
 from recloop.results.cells import CONTROL
 from recloop.scenarios.schema.evaluate import EvaluateOptions
-from recloop.scenarios.schema.plugins import with_plugins
 from recloop.scenarios.schema.validation import ValidationOptions
 from recloop.scenarios.worlds.options import WorldOptions
 from recloop.turnover import CatalogueOptions
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a scenario's settings came from."""
+
+    changed: frozenset[str] = frozenset()
+    """The dotted keys that the caller gave, apart from the file."""
+    bundled: bool = False
+    stored: bool = False
+    """Whether the file is a results folder's own."""
 
 
 class Scenario(Options):
@@ -56,10 +67,16 @@ class Scenario(Options):
     metrics: dict[str, dict[str, Any]] = {}
     grid: dict[str, list[Any]] = {}
 
-    @model_validator(mode="before")
-    @classmethod
-    def _with_plugins(cls, settings: Any) -> Any:
-        return with_plugins(settings) if isinstance(settings, dict) else settings
+    _origin: Origin = PrivateAttr(Origin())
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def coming_from(self, origin: Origin) -> Self:
+        copy = self.model_copy()
+        copy._origin = origin
+        return copy
 
     @property
     def round_seconds(self) -> float | None:

@@ -67,7 +67,9 @@ def _read(
     scenario: Scenario, view: View, log: Dataset, slots: Events, eligibility: Eligibility
 ) -> dict[str, Reading]:
     spread = spread_of(view, np.unique(slots.users), eligibility, slots)
-    readings = spread.read(view.standing, of_lists=True) | tracked_readings(scenario, log, spread)
+    readings = spread.read(view.standing, of_lists=True) | tracked_readings(
+        scenario, log, view, spread
+    )
     return with_values(readings, list_metrics(slots[view.includes(slots)], view))
 
 

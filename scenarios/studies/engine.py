@@ -12,6 +12,7 @@ from pathlib import Path
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from recloop.catalogue import Catalogue
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.report.drawing import in_turn
@@ -28,6 +29,7 @@ from recloop.scenarios.studies.fit_check import fit_check
 from recloop.scenarios.studies.memory import fit_jobs
 from recloop.scenarios.studies.plan import Plan, Task, make_plan
 from recloop.scenarios.studies.progress import progress_bar
+from recloop.scenarios.studies.setting import Setting
 from recloop.scenarios.studies.stage import Stage
 from recloop.scenarios.studies.stress import stress_points
 from recloop.scenarios.studies.workers import Outcomes, Processes, ThisProcess, Workers, complete
@@ -61,6 +63,8 @@ def conduct(
         try:
             failures = _collect(plan, missing, workers, store, progress)
             cells = [cell for cell in plan.experiment.cells if cell.key not in failures]
+            if folder and cells:
+                _mend_annex(plan, folder)
             timings = {"seconds": time.perf_counter() - started}
             results = Results(
                 replace(plan.experiment, cells=cells, timings=timings),
@@ -129,19 +133,33 @@ def _outcomes(plan: Plan, tasks: list[Task], workers: Workers, store: Store) -> 
             with closing(complete(workers, stage, list(map(_without_data, sharing)))) as outcomes:
                 # Once a run is back the workers are busy, and this process has time to spare.
                 yield next(outcomes)
-                store.store_annex(_annex(sharing[0], stage, data))
+                catalogues = [
+                    scene.portrait.catalogue for scene in (stage.listed, stage.read) if scene
+                ]
+                store.store_annex(
+                    _annex(sharing[0], catalogues[0], catalogues[-1], data), plan.experiment
+                )
                 yield from outcomes
             del stage, data
 
 
-def _annex(task: Task, stage: Stage, data: Dataset) -> Annex:
-    listed, items = (
-        scene.portrait.catalogue for scene in (stage.listed, stage.read or stage.listed)
-    )
+def _annex(task: Task, listed: Catalogue, items: Catalogue, data: Dataset) -> Annex:
     return {
-        names_path(task.stage): partial(pack_names, unit_names(items, listed)),
+        names_path(task.log): partial(pack_names, unit_names(items, listed)),
         VALIDATION: fit_check(task.scenario, data),
     }
+
+
+def _mend_annex(plan: Plan, folder: Folder) -> None:
+    """It may be damaged, or of other settings, though no run was missing."""
+    for task in {task.log: task for task in plan.tasks if folder.has_run(task.key)}.values():
+        if not all(
+            folder.has_annex(name, plan.experiment) for name in (names_path(task.log), VALIDATION)
+        ):
+            data = plan.shelf.load(task.scenario)
+            setting = Setting.of(task.scenario, data)
+            annex = _annex(task, setting.listed, setting.items or setting.listed, data)
+            folder.store_annex(annex, plan.experiment)
 
 
 def _without_data(task: Task) -> Task:

@@ -47,7 +47,7 @@ class Size:
             scenario.rounds,
             scenario.k,
             scenario.audience.visiting,
-            candidates=arm.reranker.options.candidates if arm.reranker else 0,
+            candidates=arm.reranker.options.candidates_for(scenario.k) if arm.reranker else 0,
             factors=getattr(arm.model.options, "factors", 0) if arm.model else 0,
         )
 

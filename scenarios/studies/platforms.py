@@ -30,7 +30,9 @@ def build_recommender(model: Part, part: Part | None, k: int, log: Log, luck: Lu
     options, reranking = model.options, None
     if part:
         rounds = range(part.options.from_round, (part.options.until_round or sys.maxsize - 1) + 1)
-        reranking = Reranking(part.build(luck.of("re-ranker")), part.options.candidates, rounds)
+        reranking = Reranking(
+            part.build(luck.of("re-ranker")), part.options.candidates_for(k), rounds
+        )
     fitted = _fitted(model, log, model_luck(model, luck))
     return Recommender(
         fitted, reranking, k, options.retrain_every, options.explore, options.retrieve_above

@@ -44,17 +44,22 @@ def start(stage: Stage, scenario: Scenario, arm: Arm, seed: int) -> tuple[Meter,
     world = World(catalogue, audience, luck, repeats)
     log = Log(stage.data, scenario.popularity, catalogue.new)
     platform = build_platform(arm, scenario.k, log, audience, luck)
-    tracked = {
-        part.name: part.build(luck.of(f"metric {part.name}")) for part in resolve_tracked(scenario)
-    }
-    for metric in tracked.values():
-        metric.fit(Log(catalogue.data, scenario.popularity))
+    tracked, reading_tracked = {}, {}
+    for part in resolve_tracked(scenario):
+        tracked[part.name] = part.build(luck.of(f"metric {part.name}"))
+        tracked[part.name].fit(Log(catalogue.data, scenario.popularity))
+        if stage.read and hasattr(part.builder, "of_counts"):
+            reading_tracked[part.name] = part.build(luck.of(f"metric {part.name}"))
+            reading_tracked[part.name].fit(
+                Log(stage.read.portrait.catalogue.data, scenario.popularity)
+            )
     reading_views = stage.read.views if stage.read else []
     meter = Meter(
         stage.listed.views,
         reading_views,
         scenario.rounds,
         tracked,
+        reading_tracked,
         (stage.read or stage.listed).portrait.catalogue.data.engagement_types,
     )
     return meter, simulate(world, platform, audience, log, scenario.rounds)
@@ -77,6 +82,7 @@ def make_audience(portrait: Portrait, options: AudienceOptions, luck: Luck) -> A
     """The fitted audience, or the scenario's own."""
     if options.type is None:
         return FittedAudience(portrait, options, luck)
+    options.type.prepare_imports()
     name = f"the audience {options.type}"
     return guarded(
         "audience", name, lambda: options.type.builder(deepcopy(portrait), options, luck)

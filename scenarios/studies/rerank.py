@@ -43,9 +43,11 @@ def rerank(
     part, luck = resolve_part(scenario, "rerankers", name), Luck.of_seed(scenario.seed)
     chooser = part.build(luck.of("re-ranker"))
     chooser.check(listed.data)
+    if getattr(chooser, "weighs_all_lists", False):
+        _check_batch(name, len(np.unique(slots.users)), int((listed.data.user_counts > 0).sum()))
     chooser.fit(Log(listed.data, scenario.popularity))
 
-    count = max(part.options.candidates, scenario.k)
+    count = part.options.candidates_for(scenario.k)
     chosen = chooser.rerank(_candidates(listed, count, luck.of("ties")), scenario.k)
     for remark, times in chosen.remarks.items():
         if times:
@@ -53,6 +55,14 @@ def rerank(
     rows = listed.table.rows.iloc[pd.Index(slots.pairs()).get_indexer(chosen.slots().pairs())]
     rows = rows.drop(columns=list(filter(is_rank, rows.columns))).reset_index(drop=True)
     return rows.assign(rank=np.cumsum(chosen.filled, axis=1)[chosen.filled])
+
+
+def _check_batch(name: str, listed: int, users: int) -> None:
+    why = f"{name} prices an item by its slots in all the lists that it is given"
+    if listed == 1 < users:
+        raise InputError(f"{why}, and here is only one. Give it everyone's at once, or use cp.")
+    if listed < users / 2:
+        warn(f"{why}. With {listed:,} of {users:,} users, it removes less bias.", stacklevel=3)
 
 
 def _candidates(listed: Listed, count: int, luck: Luck) -> Candidates:

@@ -1,6 +1,6 @@
 """What all runs on one log and one audience have in common, worked out once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +12,14 @@ from recloop.data.dataset import Dataset
 from recloop.data.facts import facts
 from recloop.errors import InputError
 from recloop.luck import Luck
-from recloop.metrics.views import View, levels_of, make_views
-from recloop.scenarios.schema.arms import Arm, resolve_tracked
+from recloop.metrics.views import View, check_groups, levels_of, make_views
+from recloop.scenarios.schema.arms import Arm, Part, resolve_tracked
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.advice import advice
 from recloop.scenarios.studies.setting import Setting
 from recloop.words import telling_words
+
+_ALWAYS_READ = {"title", "name", "text", "language", "available_from", "available_until"}
 
 
 @dataclass(frozen=True)
@@ -70,16 +72,21 @@ def stage_settings(scenario: Scenario) -> dict[str, Any]:
     return scenario.model_dump(include=keys) | scenario.audience.model_dump(include=FITTED_WITH)
 
 
-def vet(scenario: Scenario, data: Dataset, arms: Sequence[Arm]) -> dict[str, Any]:
-    """Refuse a scenario that does not suit its data, or return the facts for the manifest."""
+def vet(
+    scenario: Scenario, data: Dataset, arms: Sequence[Arm]
+) -> tuple[dict[str, Any], dict[str, set[str]]]:
+    """Refuse a scenario that does not suit its data.
+
+    Or return the facts for the manifest, and by arm the attributes that its runs depend on.
+    """
     setting = Setting.of(scenario, data)
     for key in scenario.groups:
-        (setting.items or setting.listed).data.attribute(key)
-    for part in (
-        *resolve_tracked(scenario),
-        *(part for arm in arms for part in arm.parts.values()),
-    ):
-        part.build(Luck.of_seed(0)).check(setting.training)
+        check_groups((setting.items or setting.listed).data, key)
+    tracked = attributes_read(resolve_tracked(scenario), data, setting.training)
+    read = {
+        arm.name: tracked | attributes_read(arm.parts.values(), data, setting.training)
+        for arm in arms
+    }
     new_items = bool(setting.listed.new.any())
     if scenario.decompose and new_items:
         raise InputError(
@@ -101,4 +108,24 @@ def vet(scenario: Scenario, data: Dataset, arms: Sequence[Arm]) -> dict[str, Any
         "words": telling_words(data),
         "checksum": data.checksum,
         "advice": advice(scenario, setting),
-    }
+    }, read
+
+
+def attributes_read(parts: Iterable[Part], *logs: Dataset) -> set[str]:
+    """Check that the parts suit the last of the logs, and find what they read in any."""
+    read: set[str] = set()
+    for part in parts:
+        component = part.build(Luck.of_seed(0))
+        component.check(logs[-1])
+        read = read.union(*map(component.attributes, dict.fromkeys(logs)))
+    return read
+
+
+def attributes_shown(scenario: Scenario, data: Dataset) -> set[str]:
+    """The columns that a study uses whatever its arms: to group, to name and to schedule."""
+    shown = {key.partition(".")[2] for key in scenario.groups} | _ALWAYS_READ
+    return (
+        shown
+        if scenario.audience.type is None
+        else {key.partition(".")[2] for key in data.attribute_keys()}
+    )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from recloop.agents.audience.audience import FittedAudience
 from recloop.agents.audience.likelihood import log_likelihoods
 from recloop.agents.audience.portrait import Portrait
 from recloop.agents.audience.routine import Routine
@@ -25,6 +26,7 @@ from recloop.metrics.views import levels_of, make_views
 from recloop.people import follow_log
 from recloop.results.lorenz import SHARES, lorenz_curve
 from recloop.results.validation import Validation
+from recloop.scenarios.schema.effects import check_effects
 from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.load import DataSource, load_data
@@ -49,7 +51,11 @@ def validate(
     The arguments are those of `run`.
     """
     built = build_scenario(scenario, {"data.source": data}, settings, set or {})
-    return validate_on(built, load_data(built))
+    check_effects("validate", built)
+    log = load_data(built)
+    unused = check_effects("validate", built, data=log)
+    found = validate_on(built, log)
+    return replace(found, notes=[*found.notes, *unused])
 
 
 def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Validation:
@@ -78,7 +84,12 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
         for luck in map(Luck.of_seed, range(scenario.seed, scenario.seed + count)):
             audience = make_audience(portrait, scenario.audience, luck)
             simulated.append(audience.wander(Visit(1, everyone, eligibility, luck), wanted)[1])
-        fitted, plain = log_likelihoods(portrait.preferences, past, future)
+        own = getattr(scenario.audience.type, "builder", FittedAudience)
+        truth = portrait.preferences if own is FittedAudience else audience
+        fitted, plain = log_likelihoods(portrait.preferences, truth, past, future)
+        if own.browse is not FittedAudience.browse:
+            fitted = np.nan
+            notes.append("This audience browses in its own way, so its likelihood is not known.")
 
     rows: list[tuple[Any, ...]] = []
     lorenz = {}

@@ -30,6 +30,10 @@ def compile_in_turns(folder: str) -> None:
     from filelock import FileLock
     from numba.core import event
 
+    from recloop.locks import can_lock
+
+    if not can_lock(Path(folder)):
+        return
     lock = FileLock(Path(folder, "compiling"))
 
     class Turns(event.Listener):  # type: ignore[misc]

@@ -70,7 +70,7 @@ class Ledger:
         spread = self.spreads[basis]
         readings = spread.read(self.view.standing, basis == "exposure", self.view.allowances)
         if basis != "engagement":
-            readings |= {name: spread.sample(metric) for name, metric in self._tracked.items()}
+            readings |= {name: spread.sample(own, self.view) for name, own in self._tracked.items()}
         return readings
 
 

@@ -26,6 +26,7 @@ class Meter:
         reading_views: Sequence[View],
         rounds: int,
         tracked: Mapping[str, Any],
+        reading_tracked: Mapping[str, Any],
         engagement_types: Sequence[str],
     ) -> None:
         """`reading_views` count the items that follows bring, and `tracked` are further metrics."""
@@ -34,7 +35,7 @@ class Meter:
         }
         self._of_users = {name: metric for name, metric in tracked.items() if name not in of_counts}
         self._listed = [Ledger(view, rounds, of_counts) for view in views]
-        self._read = [Ledger(view, rounds, of_counts) for view in reading_views]
+        self._read = [Ledger(view, rounds, reading_tracked) for view in reading_views]
         self.ledgers = self._listed + self._read
         self._types = dict.fromkeys(engagement_types, 0)
         self._lists = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf, nan
 from typing import Any, NamedTuple
 
@@ -94,18 +95,19 @@ class Spread:
                 readings[name] = Reading(value, expected, margin, metric.direction, allowance, room)
         return readings
 
-    def sample(self, metric: Any) -> Reading:
+    def sample(self, metric: Any, view: View) -> Reading:
         """A user's own metric of counts. Its raw value is the mean of several draws."""
         units = self.catalogue
         new, rates = self.counts[units], self.rates[units]
         start = np.zeros(len(units)) if self.start is None else self.start[units]
         if not (start + new).any():
             return Reading(nan)
-        value = raw = float(metric.of_counts(start + new))
+        measure = partial(metric.of_counts, level=view.level, units=view.units[units])
+        value = raw = float(measure(start + new))
         if np.isnan(rates).any():
             raw = nan
         elif new.any():
             draws = np.random.default_rng(0).multinomial(new.sum(), rates / rates.sum(), _DRAWS)
-            raw = float(np.mean([metric.of_counts(start + drawn) for drawn in draws]))
+            raw = float(np.mean([measure(start + drawn) for drawn in draws]))
         margin = metric.margin * new.sum() / (start + new).sum()
         return Reading(value, raw, margin, metric.direction)

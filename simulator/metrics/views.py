@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from recloop.arrays import NONE, Array, Floats, Ids, Mask, first_ids
 from recloop.catalogue import Catalogue
@@ -96,17 +97,19 @@ def with_taste_groups(data: Dataset, popularity: PopularityOptions) -> Dataset:
     )
 
 
+def check_groups(data: Dataset, key: str) -> dict[str, pd.Index]:
+    groups = data.groups(key)
+    if len(groups) > MOST_GROUPS:
+        raise InputError(f"groups: {key} has {len(groups):,} values; the limit is {MOST_GROUPS}")
+    return groups
+
+
 def _groups(data: Dataset, keys: Sequence[str]) -> Iterator[tuple[str, Mask | None, Mask]]:
     """Each group's name, its users and its items."""
     everything = np.ones(len(data.items), bool)
     yield "all", None, everything
     for key in keys:
-        groups = data.groups(key)
-        if len(groups) > MOST_GROUPS:
-            raise InputError(
-                f"groups: {key} has {len(groups):,} values; the limit is {MOST_GROUPS}"
-            )
-        for label, members in groups.items():
+        for label, members in check_groups(data, key).items():
             marked, name = data.marks(key, members), f"{key}={label}"
             yield (name, marked, everything) if key.startswith("user.") else (name, None, marked)
 

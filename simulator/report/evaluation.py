@@ -10,7 +10,7 @@ from rich.text import Text
 
 from recloop.metrics.definitions import MARGIN
 from recloop.report.sections import Section
-from recloop.report.sentences import describe_data, number
+from recloop.report.sentences import describe_data, number, reading_notes
 from recloop.report.terminal import as_plain_text, text_table
 
 if TYPE_CHECKING:
@@ -86,7 +86,11 @@ def closing_sentences(evaluation: "Evaluation") -> list[str]:
 def evaluation_content(evaluation: "Evaluation") -> dict[str, Any]:
     """All that `evaluation.html` needs, apart from the pictures."""
     return {
-        "about": [describe_data(evaluation.experiment.data), *evaluation.design],
+        "about": [
+            describe_data(evaluation.experiment.data),
+            *reading_notes(evaluation.experiment),
+            *evaluation.design,
+        ],
         "sections": target_sections(evaluation),
         "caveats": closing_sentences(evaluation),
     }
@@ -96,7 +100,10 @@ def evaluation_summary(evaluation: "Evaluation") -> list[Section]:
     """The same, for a notebook."""
     design = [f"{sentence}." for sentence in evaluation.design]
     return [
-        Section(describe_data(evaluation.experiment.data), design),
+        Section(
+            describe_data(evaluation.experiment.data),
+            [*reading_notes(evaluation.experiment), *design],
+        ),
         *target_sections(evaluation),
         Section("", notes=closing_sentences(evaluation)),
     ]
@@ -122,6 +129,7 @@ def figure_names(evaluation: "Evaluation") -> dict[str, str]:
 def render(evaluation: "Evaluation") -> Group:
     parts: list[RenderableType] = [
         Text(describe_data(evaluation.experiment.data), "bold"),
+        *map(Text, reading_notes(evaluation.experiment)),
         *(Text(f"{sentence}.") for sentence in evaluation.design),
     ]
     for target in evaluation.targets:

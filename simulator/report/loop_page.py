@@ -12,7 +12,13 @@ from recloop.report.headline import Headline, headlines
 from recloop.report.palette import arm_styles
 from recloop.report.pick import has_a_choice, pick_sentences
 from recloop.report.sections import Section, sections, stress_section
-from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs
+from recloop.report.sentences import (
+    arm_sentence,
+    caveats,
+    describe_design,
+    describe_logs,
+    reading_notes,
+)
 from recloop.report.terminal import MOST_ROWS, headline_table, table_key
 from recloop.report.validation import CLOSE, gini_miss, validation_section
 from recloop.results.annex import VALIDATION
@@ -35,7 +41,11 @@ def loop_content(whole: "Results") -> dict[str, Any]:
     reach = np.nan_to_num([line.change[0] for line in shown])
     levels = sorted(set(results.outcomes["level"]), key=lambda own: own != results.experiment.level)
     return {
-        "about": [*describe_logs(results), *describe_design(results).splitlines()],
+        "about": [
+            *describe_logs(results),
+            *reading_notes(results.experiment),
+            *describe_design(results).splitlines(),
+        ],
         "verdicts": verdict_sentences(lines),
         "sizes": size_sentences(results, lines),
         "advice": pick_sentences(results),
@@ -72,7 +82,14 @@ def loop_summary(whole: "Results") -> list[Section]:
     heading, labels = " ".join(verdict_sentences(lines)), headers.index("verdict") + 1
     picks = pick_sentences(results)
     return [
-        Section(heading, [f"{about}."], headers, rows, labels, [table_key(results), *more]),
+        Section(
+            heading,
+            [f"{about}.", *reading_notes(results.experiment)],
+            headers,
+            rows,
+            labels,
+            [table_key(results), *more],
+        ),
         *sections(whole),
         *([Section(picks[0], picks[1:])] if picks else []),
         Section("", notes=caveats(results)),

@@ -12,6 +12,7 @@ from recloop.report.citations import citations
 from recloop.report.sections import Section
 from recloop.report.sentences import number
 from recloop.results.experiment import Experiment
+from recloop.results.paths import shareable
 
 Pictures = Mapping[str, bytes]
 """PNG files, by the name of their figure."""
@@ -24,7 +25,7 @@ def page(template: str, experiment: Experiment, pictures: Pictures, **content: A
         .render(
             experiment=experiment,
             pictures={name: b64encode(png).decode() for name, png in pictures.items()},
-            settings=tomlkit.dumps(experiment.scenario),
+            settings=tomlkit.dumps(shareable(experiment.scenario)),
             citations=citations(experiment),
             **content,
         )

@@ -1,5 +1,6 @@
 """Writing a results folder's tables, figures and report."""
 
+import json
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
@@ -8,7 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
-import tomlkit
 
 from recloop.errors import InputError
 from recloop.report.decomposition import BASES
@@ -18,6 +18,7 @@ from recloop.report.spreadsheet import to_csv
 from recloop.results.decomposition import frozen_twins
 from recloop.results.experiment import Experiment
 from recloop.results.folder import REPORT, Folder
+from recloop.results.paths import shareable
 from recloop.results.results import Results
 from recloop.results.stress import is_stress_test
 from recloop.results.tables import metric_batches
@@ -34,6 +35,7 @@ def publish(results: Results, folder: Folder, share: Sharing = in_turn) -> None:
         experiment = results.experiment
         if _places(stored) - _places(experiment):
             results = Results(experiment.extending(stored), folder.open_run, annex=folder.annex())
+        folder.write_inputs(results.experiment)
         if _is_up_to_date(folder, stored, results.experiment):
             return
         # If the writing is broken off, the manifest says that it has to be done again.
@@ -43,15 +45,25 @@ def publish(results: Results, folder: Folder, share: Sharing = in_turn) -> None:
         for path in (folder.path / "figures").glob("*"):
             if f"figures/{path.name}" in set(stored.files) - set(files):
                 path.unlink()
-        folder.write_manifest(replace(results.experiment, files=files, remarks=results.remarks))
+        done = replace(results.experiment, files=files, checksums=folder.checksums(files))
+        folder.write_manifest(replace(done, remarks=results.remarks))
 
 
 def rebuild_report(folder: Folder) -> Path:
     """From the folder alone."""
     with folder.lock():
         results = Results.open(folder.path)
+        tables = {
+            name: text for name, text in results.experiment.checksums.items() if _is_table(name)
+        }
+        if folder.checksums(tables) != tables:
+            list(_write_tables(results, folder))
         _write_report(results, folder, _start_drawing(results, in_turn))
     return folder.path / REPORT
+
+
+def _is_table(name: str) -> bool:
+    return name.endswith((".csv", ".parquet"))
 
 
 def _places(experiment: Experiment) -> set[tuple[str, str, int]]:
@@ -61,27 +73,21 @@ def _places(experiment: Experiment) -> set[tuple[str, str, int]]:
 def _is_up_to_date(folder: Folder, stored: Experiment, wanted: Experiment) -> bool:
     return (
         bool(stored.files)
-        and all((folder.path / name).is_file() for name in stored.files)
+        and folder.checksums(stored.files) == stored.checksums
         and _places(stored) == _places(wanted)
-        and stored.scenario == wanted.scenario
+        and shareable(stored.scenario) == shareable(wanted.scenario)
+        and json.dumps(stored.logs, sort_keys=True) == json.dumps(wanted.logs, sort_keys=True)
     )
 
 
 def _write_tables(results: Results, folder: Folder) -> Iterator[str]:
-    for name, table in results.experiment.tables.items():
-        with folder.writing(name) as file:
-            table.to_parquet(file)
-        yield name
     batches = metric_batches(results.experiment, results.open_run)
     first = next(batches)
     with folder.writing("metrics.parquet") as file, pq.ParquetWriter(file, first.schema) as writer:
         for batch in chain([first], batches):
             writer.write_table(batch)
     yield "metrics.parquet"
-    texts = {
-        "summary.csv": to_csv(results.summary),
-        "scenario.toml": tomlkit.dumps(results.scenario),
-    }
+    texts = {"summary.csv": to_csv(results.summary)}
     if has_a_choice(results):
         texts["trade-off.csv"] = to_csv(results.trade_off())
     if is_stress_test(results):

@@ -8,6 +8,7 @@ from recloop.metrics.definitions import MARGIN
 from recloop.report.headline import Headline
 from recloop.results.cases import find_cases, short_value
 from recloop.results.cells import CONTROL
+from recloop.results.experiment import Experiment
 from recloop.results.readings import Readings, mean
 
 if TYPE_CHECKING:
@@ -47,12 +48,18 @@ def describe_logs(results: "Results") -> list[str]:
     return list(dict.fromkeys(map(describe_data, logs.values())))
 
 
+def reading_notes(experiment: Experiment) -> list[str]:
+    """How each log was read, and what was left out."""
+    logs = [experiment.data, *experiment.logs.values()]
+    return list(dict.fromkeys(note for data in logs for note in data.get("reading", ())))
+
+
 def describe_design(results: "Results") -> str:
     scenario, grid = results.scenario, results.experiment.grid
     points = {cell.place[0]: cell.point for cell in results.experiment.cells}
     fixed = {
         "rounds": plural(scenario["rounds"], "round"),
-        "seeds": plural(scenario["seeds"], "seed"),
+        "seeds": _describe_seeds(results),
         "k": f"lists of {scenario['k']}",
         "audience.adoption": f"adoption {scenario['audience']['adoption']:g}",
     }
@@ -63,6 +70,21 @@ def describe_design(results: "Results") -> str:
         many = [*values[:3], f"... {values[-1]} ({len(values):,} values)"]
         lines.append(f"{key}: {', '.join(many if len(values) > 10 else values)}")
     return "\n".join(lines)
+
+
+def _describe_seeds(results: "Results") -> str:
+    """A folder that was extended, or in which runs failed, has more seeds for some rows."""
+    labels: dict[int, list[str]] = {}
+    for case in results.cases:
+        labels.setdefault(len(case.cells), []).append(case.label)
+    usual, *others = sorted(labels, key=lambda count: (-len(labels[count]), -count))
+    exceptions = [
+        f"{count} for {'; '.join(labels[count][:3])}{'; ...' * (len(labels[count]) > 3)}"
+        for count in others
+    ]
+    if not exceptions:
+        return plural(usual, "seed")
+    return f"{plural(usual, 'seed')} ({', '.join(exceptions)}; compared on the seeds they share)"
 
 
 def arm_sentence(results: "Results", headline: Headline) -> str:
@@ -100,7 +122,7 @@ def caveats(results: "Results") -> list[str]:
     logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
     notes += dict.fromkeys(note for data in logs.values() for note in data["advice"])
     notes += _on_raw(results)
-    if results.scenario["seeds"] == 1:
+    if all(len(case.cells) == 1 for case in results.cases):
         return [*notes, "One seed gives no interval, and so no verdict. Use at least two."]
     return [
         *notes,

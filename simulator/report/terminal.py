@@ -11,7 +11,14 @@ from rich.text import Text
 from recloop.report.headline import Headline, headlines
 from recloop.report.pick import pick_sentences
 from recloop.report.sections import sections
-from recloop.report.sentences import arm_sentence, caveats, describe_design, describe_logs, number
+from recloop.report.sentences import (
+    arm_sentence,
+    caveats,
+    describe_design,
+    describe_logs,
+    number,
+    reading_notes,
+)
 from recloop.results.cases import a_few, describe
 from recloop.results.stress import as_set
 from recloop.results.tradeoff import MAX_COST
@@ -74,6 +81,7 @@ def render(whole: "Results", max_cost: float = MAX_COST) -> Group:
     more = f" These are {len(rows)} of {len(lines):,} rows; the summary has all."
     parts: list[Text | Table] = [
         Text("\n".join(describe_logs(results)), "bold"),
+        *map(Text, reading_notes(results.experiment)),
         Text(describe_design(results) + "\n"),
         text_table(headers, rows, labels=headers.index("verdict") + 1),
         Text(table_key(results) + (more if lines[len(rows) :] else "") + "\n", "dim"),

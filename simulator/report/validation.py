@@ -1,5 +1,6 @@
 """A validation, in words and as a figure."""
 
+from math import isnan
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -29,10 +30,15 @@ def finding(validation: Validation) -> str:
     gini, likelihood = _first(validation, "gini"), _first(validation, "log_likelihood")
     miss, gain = gini_miss(validation), likelihood["simulated"] - likelihood["raw"]
     verdict = "is close to" if abs(miss) <= CLOSE else "misses"
-    return (
+    sentence = (
         f"The simulated Gini {verdict} the real one ({miss:+.3f}); assuming that popularity stays "
-        f"as it was is off by {number(gini['raw'] - gini['real'], '+.3f')}. The audience foretells "
-        f"who takes which item {'better' if gain > 0 else 'no better'} than popularity alone "
+        f"as it was is off by {number(gini['raw'] - gini['real'], '+.3f')}."
+    )
+    if isnan(gain):
+        return sentence
+    return (
+        f"{sentence} The audience predicts who takes which item "
+        f"{'better' if gain > 0 else 'no better'} than popularity alone "
         f"({gain:+.3f} nats an event)."
     )
 

@@ -1,8 +1,9 @@
 """The files of a results folder that are made from the data, so that a report needs no data."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from io import BytesIO
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,6 +15,18 @@ Annex = dict[str, Callable[[], bytes]]
 
 VALIDATION = "validation.json"
 _NAMING_COLUMNS = ("title", "name")
+
+
+def is_sound(name: str, content: bytes, validation: Mapping[str, Any] | None = None) -> bool:
+    """Whether the file is whole and, if it is the check, was made with these settings."""
+    try:
+        if name != VALIDATION:
+            pd.read_parquet(BytesIO(content))
+            return True
+        stored = json.loads(content)
+    except (ValueError, OSError):
+        return False
+    return validation is None or stored.get("settings") == validation
 
 
 def names_path(log: str) -> str:

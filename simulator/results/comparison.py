@@ -41,6 +41,7 @@ def summarise(
     }
     add("vs_organic", against[CONTROL])
     add("vs_baseline", against[baseline])
+    summary["seeds"] = outcomes.groupby(rows, sort=False).size()
     return summary.reset_index(drop=True)
 
 
@@ -55,6 +56,9 @@ def compare(
     table[["difference", "low", "high"]] = difference
     scale = own.groupby(rows, sort=False)[["margin", "direction"]].mean()
     table["verdict"] = verdicts(difference, scale["margin"], scale["direction"])
+    theirs = outcomes.loc[outcomes["arm"] == second, ["point", "seed"]]
+    shared = pd.MultiIndex.from_frame(own[["point", "seed"]]).isin(pd.MultiIndex.from_frame(theirs))
+    table["seeds"] = np.bincount(rows, shared).astype(int)
     return table.reset_index(drop=True)
 
 

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from zipfile import is_zipfile
 
 import numpy as np
 import pandas as pd
-import tomlkit
 
 from recloop.errors import InputError, unknown
 from recloop.report.spreadsheet import to_csv
@@ -43,6 +43,8 @@ class Evaluation:
         experiment = stored.read()
         if not stored.holds_evaluation():
             raise InputError(f"{folder} holds no finished evaluation. Try recloop.Results.open.")
+        if not is_zipfile(stored.path / EVALUATION):
+            raise InputError(f"{stored.path / EVALUATION} is damaged. Repeat the study's command.")
         with np.load(stored.path / EVALUATION, allow_pickle=False) as arrays:
             plain = json.loads(arrays["plain"].tobytes())
             tables = {name: pd.DataFrame(**plain.pop(name)) for name in _TABLES}
@@ -86,13 +88,10 @@ class Evaluation:
         tables = {"table": self.table, "tuning": self.tuning, "published": self.published}
         about = {"study": "evaluate", "design": self.design, "notes": self.notes}
         with target.lock():
-            for name, table in self.experiment.tables.items():
-                with target.writing(name) as file:
-                    table.to_parquet(file)
+            target.write_inputs(self.experiment)
             for name, table in tables.items():
                 if len(table):
                     target.write_text(f"{name}.csv", to_csv(table))
-            target.write_text("scenario.toml", tomlkit.dumps(self.experiment.scenario))
             with target.writing(EVALUATION) as file:
                 np.savez_compressed(file, allow_pickle=False, **self._arrays())
             self._write_report(target)

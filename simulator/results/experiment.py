@@ -1,19 +1,29 @@
 """What was run, on what: the content of a results folder's manifest."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from recloop.errors import unknown
 from recloop.results.cells import Cell, canonical, merge_cells
+from recloop.results.paths import shareable
 
 FORMAT_VERSION = 1
 _COMPONENTS = ("models", "rerankers")
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """The rows of a user's table that a study read, and which of its columns the study used."""
+
+    rows: pd.DataFrame
+    used: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -26,12 +36,14 @@ class Experiment:
     versions: Mapping[str, str]
     cells: list[Cell]
     timings: Mapping[str, float] = field(default_factory=dict)
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    tables: Mapping[str, StoredTable] = field(default_factory=dict)
     """Data that came with no file, by the path in the results folder that the scenario gives it."""
     logs: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """As `data`, which is the first point's, for every point: by `Cell.log`."""
     files: list[str] = field(default_factory=list)
     """The tables and figures in the folder. Empty until all of them describe these cells."""
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    """Of those files, so that a damaged one is noticed."""
     remarks: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """`Results.remarks`, such as that retrieval was used, for whoever reads the manifest."""
 
@@ -47,15 +59,20 @@ class Experiment:
 
     def difference_from(self, stored: "Experiment") -> str | None:
         """Why the two are not one experiment, or None if they are."""
-        if self.versions["recloop"] != stored.versions["recloop"]:
-            return "another version of recloop"
+        for name, version in self.versions.items():
+            if stored.versions.get(name) != version:
+                return f"another version of {name}"
         if self.identity != stored.identity:
             other_data = self.data["checksum"] != stored.data["checksum"]
             return "other data" if other_data else "other settings, or other keys in its grid"
+        # An arm none of whose runs finished may be corrected.
+        ran = {word.strip() for cell in stored.cells for word in cell.arm.split("+")}
         for section in _COMPONENTS:
-            for name, settings in self.scenario[section].items():
-                if stored.scenario[section].get(name, settings) != settings:
-                    return f"other settings for {name}"
+            for name, settings in shareable(self.scenario[section]).items():
+                before = shareable(stored.scenario[section].get(name, settings))
+                if before != settings and (name in ran or not ran):
+                    edited = before.get("code_digest") != settings.get("code_digest")
+                    return f"other {'code' if edited else 'settings'} for {name}"
         keys = {cell.place: cell.key for cell in stored.cells}
         for cell in self.cells:
             if keys.get(cell.place, cell.key) != cell.key:
@@ -90,6 +107,7 @@ class Experiment:
         for key, value in values.items():
             if key not in self.grid:
                 raise unknown("grid key", key, self.grid)
+            value = self._label(key, value)
             found = [cell for cell in cells if canonical(cell.point.get(key)) == canonical(value)]
             if not found:
                 known = dict.fromkeys(str(cell.point.get(key)) for cell in cells)
@@ -108,10 +126,20 @@ class Experiment:
 
     def to_manifest(self) -> dict[str, Any]:
         stored = {name: value for name, value in vars(self).items() if name != "tables"}
-        return {"format_version": FORMAT_VERSION, **stored, "cells": list(map(vars, self.cells))}
+        plain = {"scenario": shareable(self.scenario), "cells": list(map(vars, self.cells))}
+        return {"format_version": FORMAT_VERSION, **stored, **plain}
 
     @classmethod
     def from_manifest(cls, manifest: Mapping[str, Any]) -> "Experiment":
         names = ("identity", "scenario", "data", "versions", "timings", "logs", "files")
         plain = {name: manifest[name] for name in names}
-        return cls(cells=[Cell(**cell) for cell in manifest["cells"]], **plain)
+        cells = [Cell(**cell) for cell in manifest["cells"]]
+        return cls(cells=cells, checksums=manifest.get("checksums", {}), **plain)
+
+    def _label(self, key: str, value: Any) -> Any:
+        """The grid value as the cells have it, where it was given as an absolute path."""
+        labels = [cell.point.get(key) for cell in self.cells]
+        if value in labels or not isinstance(value, str | Path):
+            return value
+        ends = [str(own) for own in labels if Path(value).as_posix().endswith(f"/{own}")]
+        return max(ends, key=len, default=value)

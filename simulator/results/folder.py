@@ -3,22 +3,31 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import tomllib
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from hashlib import file_digest
 from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from uuid import uuid4
-from zipfile import is_zipfile
+from zipfile import BadZipFile, ZipFile
 
-from filelock import FileLock
+import pandas as pd
+import tomlkit
 
 from recloop.errors import InputError
-from recloop.results.annex import VALIDATION, Annex, names_path
-from recloop.results.experiment import FORMAT_VERSION, Experiment
+from recloop.locks import can_lock, file_lock
+from recloop.results.annex import VALIDATION, Annex, is_sound, names_path
+from recloop.results.experiment import FORMAT_VERSION, Experiment, StoredTable
+from recloop.results.paths import absolute_from, relative_to, restored, with_paths
 from recloop.results.run import Run
 
+SCENARIO = "scenario.toml"
+_DAMAGE = OSError, BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError
 MANIFEST, REPORT, EVALUATION = "manifest.json", "report.html", "evaluation.npz"
 _SCRATCH = ".recloop-"  # begins the name of the lock, and of each file while it is being written
 _LOCK, _PARTIAL = f"{_SCRATCH}lock", f"{_SCRATCH}partial-"
@@ -28,12 +37,15 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._root = path.resolve()  # runs are read late, perhaps from another working folder
+        self._named = False
+        self._sound: set[str] = set()
 
     @classmethod
     def find(cls, experiment: Experiment, path: str | Path | None = None) -> "Folder":
         """The folder for this experiment: new, empty, or already holding part of it."""
         if path is not None:
             folder = cls(Path(path).expanduser())
+            folder._named = True
             if obstacle := folder._obstacle(experiment):
                 raise InputError(f"{path} {obstacle}, and is left as it is. Choose another folder.")
             return folder
@@ -56,7 +68,8 @@ class Folder:
         try:
             manifest = json.loads(path.read_bytes())
             if manifest["format_version"] <= FORMAT_VERSION:
-                return Experiment.from_manifest(manifest)
+                stored = Experiment.from_manifest(manifest)
+                return replace(stored, scenario=restored(stored.scenario, self._full_settings()))
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(f"{path} is damaged, or was not written by recloop") from error
         raise InputError(f"{self.path} was written by a newer recloop. Upgrade to open it.")
@@ -78,23 +91,56 @@ class Folder:
         return (self.path / EVALUATION).is_file()
 
     def annex(self) -> Annex:
+        """Without what is damaged, which only the study's own command can make again."""
         paths = [*self._root.glob(VALIDATION), *self._root.glob(names_path("*"))]
-        return {path.relative_to(self._root).as_posix(): path.read_bytes for path in paths}
+        names = [path.relative_to(self._root).as_posix() for path in paths]
+        return {name: (self._root / name).read_bytes for name in names if self.has_annex(name)}
 
-    def store_annex(self, annex: Annex) -> None:
+    def has_annex(self, name: str, experiment: Experiment | None = None) -> bool:
+        path = self._root / name
+        settings = experiment.scenario["validation"] if experiment else None
+        return path.is_file() and is_sound(name, path.read_bytes(), settings)
+
+    def store_annex(self, annex: Annex, experiment: Experiment) -> None:
         """What is already there is not made again."""
         for name, content in annex.items():
-            if not (self.path / name).is_file():
+            if not self.has_annex(name, experiment):
                 self.write_bytes(name, content())
 
     def write_manifest(self, experiment: Experiment) -> None:
         self.write_text(MANIFEST, json.dumps(experiment.to_manifest(), indent=1) + "\n")
 
+    def write_inputs(self, experiment: Experiment) -> None:
+        """Write all that it takes to repeat the study: the scenario, and data that had no file."""
+        for name, table in experiment.tables.items():
+            self._write_table(name, table)
+        document, path = tomlkit.document(), self.path / SCENARIO
+        with suppress(OSError, ValueError):
+            document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+        _update(document, with_paths(experiment.scenario, partial(relative_to, self._root)))
+        self.write_text(SCENARIO, tomlkit.dumps(document))
+
+    def checksums(self, names: Iterable[str]) -> dict[str, str]:
+        """Of those of the files that are there."""
+        found = {}
+        for name in names:
+            with suppress(OSError), (self.path / name).open("rb") as file:
+                found[name] = file_digest(file, "sha256").hexdigest()[:16]
+        return found
+
     def has_run(self, key: str) -> bool:
-        """A file that was cut short, as by a copy that was broken off, does not count."""
-        return is_zipfile(self.path / _run_name(key))
+        """A file that is damaged, as by a copy that was broken off, does not count."""
+        if key not in self._sound:
+            with suppress(*_DAMAGE), ZipFile(self._root / _run_name(key)) as archive:
+                self._sound |= set() if archive.testzip() else {key}
+        return key in self._sound
 
     def open_run(self, key: str) -> Run:
+        if not self.has_run(key):
+            raise InputError(
+                f"{self.path / _run_name(key)} is missing or damaged. "
+                f"To do that run again: recloop run {self.path / SCENARIO} --out {self.path}"
+            )
         return Run.open(self._root / _run_name(key))
 
     def store_run(self, key: str, run: Run) -> None:
@@ -112,24 +158,39 @@ class Folder:
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         """A file that takes this name only once it is complete."""
         path = self.path / name
-        partial = path.with_name(f"{_PARTIAL}{uuid4().hex}")
+        scratch = path.with_name(f"{_PARTIAL}{uuid4().hex}")
         with self.lock():
             try:
                 path.parent.mkdir(exist_ok=True)
-                with partial.open("wb") as file:
+                with scratch.open("wb") as file:
                     yield file
                     file.flush()
                     os.fsync(file.fileno())
-                partial.replace(path)
+                scratch.replace(path)
             except OSError as error:
                 error.filename = error.filename or str(path)
                 raise
             finally:
-                partial.unlink(missing_ok=True)
+                scratch.unlink(missing_ok=True)
 
-    def lock(self) -> FileLock:
+    def lock(self) -> AbstractContextManager[object]:
         """Held for every write, and across the writes that belong together. It may be nested."""
-        return FileLock(self._root / _LOCK, is_singleton=True)
+        return file_lock(self._root / _LOCK)
+
+    def _full_settings(self) -> Any:
+        """The manifest has only the last part of each path, and scenario.toml has the way to it."""
+        with suppress(OSError, ValueError):
+            settings = tomllib.loads((self._root / SCENARIO).read_text(encoding="utf-8-sig"))
+            return with_paths(settings, partial(absolute_from, self._root))
+
+    def _write_table(self, name: str, table: StoredTable) -> None:
+        """An earlier command's arms may have used other columns, or more of the users."""
+        used, rows = set(table.used), table.rows
+        with suppress(OSError, ValueError):
+            before = pd.read_parquet(self.path / name)
+            used, rows = used | set(before), max(rows, before, key=len)
+        with self.writing(name) as file:
+            rows[[column for column in rows if column in used]].to_parquet(file, index=False)
 
     def _try_to_claim(self, experiment: Experiment) -> bool:
         try:
@@ -137,10 +198,12 @@ class Folder:
             with self.lock():
                 if self._obstacle(experiment):
                     return False
-                if not (self.path / MANIFEST).exists():
+                if not self._holds_results():
+                    for name in self.annex():
+                        (self.path / name).unlink()
                     self.write_manifest(replace(experiment, cells=[], files=[]))
-                # Nobody else is writing, so these are what a killed command left.
-                for pattern in (f"{_PARTIAL}*", f"*/{_PARTIAL}*"):
+                # With the lock held nobody else is writing, so these are a killed command's.
+                for pattern in (f"{_PARTIAL}*", f"*/{_PARTIAL}*") if can_lock(self.path) else ():
                     for leftover in self.path.glob(pattern):
                         leftover.unlink()
         except OSError as error:
@@ -155,8 +218,28 @@ class Folder:
         try:
             difference = experiment.difference_from(self.read())
         except InputError:
-            return "holds other files"
-        return difference and f"holds an experiment with {difference}"
+            ours = all((self.path / name).exists() for name in (MANIFEST, "runs"))
+            return f"has a {MANIFEST} that cannot be read" if ours else "holds other files"
+        # A command that got nothing done must not stand in the way of its correction.
+        if difference and (self._holds_results() or not self._named):
+            return f"holds an experiment with {difference}"
+        return None
+
+    def _holds_results(self) -> bool:
+        return any(self.path.glob("runs/*.npz")) or any(
+            (self.path / name).exists() for name in (SCENARIO, EVALUATION)
+        )
+
+
+def _update(table: Any, settings: Mapping[str, Any]) -> None:
+    """Make a TOML table hold these settings, and keep the comments that the user put in it."""
+    for name in set(table) - set(settings):
+        del table[name]
+    for name, value in settings.items():
+        if isinstance(value, Mapping) and isinstance(table.get(name), Mapping):
+            _update(table[name], value)
+        elif table.get(name) != value:
+            table[name] = value
 
 
 def _run_name(key: str) -> str:

@@ -1,6 +1,7 @@
 """Where a study with no folder keeps what a folder would."""
 
 from recloop.results.annex import Annex
+from recloop.results.experiment import Experiment
 from recloop.results.run import Run
 
 
@@ -15,7 +16,7 @@ class InMemory:
     def open_run(self, key: str) -> Run:
         return self._runs[key]
 
-    def store_annex(self, annex: Annex) -> None:
+    def store_annex(self, annex: Annex, experiment: Experiment) -> None:
         """Its files are made only if they are asked for."""
         self._annex = annex | self._annex
 

@@ -193,7 +193,7 @@ class Results:
         for key in {cell.key for cell in self.experiment.cells}:
             if not target.has_run(key):
                 target.store_run(key, self.open_run(key))
-        target.store_annex(self.annex)
+        target.store_annex(self.annex, self.experiment)
         publish(self, target)
         self.folder = target.path
         return target.path

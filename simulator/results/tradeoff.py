@@ -49,19 +49,21 @@ def choices(results: "Results") -> list[Choice]:
 
 
 def table(results: "Results", metric: str, basis: str) -> pd.DataFrame:
-    """A row for each case of each `Choice`, with means and intervals over all seeds."""
+    """A row for each case of each `Choice`, with means and intervals over the seeds they share."""
     readings, rows = Readings(results), []
     direction = _direction(results, readings, metric, basis)
     for choice in choices(results):
-        reference = _most_engaging(readings, choice.references)
+        seeds = _shared_seeds(choice.cases)
+        reference = _most_engaging(readings, choice.references, seeds)
         own = pd.DataFrame(
-            _row(readings, choice, case, reference, metric, basis) for case in choice.cases
+            _row(readings, choice, _on(case, seeds), reference, metric, basis)
+            for case in choice.cases
         )
         possible = own["case"].isin([case.label for case in _possible(results, choice.cases)])
         bias = np.where(possible, direction * own["value"], np.nan)
         for gain in ("utility", "engagement"):
             own[f"{gain}_front"] = on_front(bias, own[gain].to_numpy())
-        rows.append(own)
+        rows.append(own.assign(seeds=len(seeds)))
     return _grid_first(results, pd.concat(rows, ignore_index=True))
 
 
@@ -73,8 +75,7 @@ def best(results: "Results", max_cost: float, metric: str, basis: str) -> pd.Dat
     direction = _direction(results, readings, metric, basis)
     for choice in choices(results):
         cases = _possible(results, choice.cases)
-        shared = [{cell.seed for cell in case.cells} for case in (*cases, *choice.references)]
-        seeds = sorted(set.intersection(*shared))
+        seeds = _shared_seeds([*cases, *choice.references])
         if not cases or len(seeds) < 2:
             continue
         picking, reporting = seeds[: len(seeds) // 2], seeds[len(seeds) // 2 :]
@@ -128,11 +129,12 @@ def _on(case: Case, seeds: list[int]) -> Case:
     return replace(case, cells=[cell for cell in case.cells if cell.seed in seeds])
 
 
-def _most_engaging(readings: Readings, cases: list[Case], seeds: list[int] | None = None) -> Case:
-    return max(
-        cases,
-        key=lambda case: mean(readings.engagement((_on(case, seeds) if seeds else case).cells)),
-    )
+def _shared_seeds(cases: list[Case]) -> list[int]:
+    return sorted(set.intersection(*({cell.seed for cell in case.cells} for case in cases)))
+
+
+def _most_engaging(readings: Readings, cases: list[Case], seeds: list[int]) -> Case:
+    return max(cases, key=lambda case: mean(readings.engagement(_on(case, seeds).cells)))
 
 
 def _row(

@@ -7,7 +7,6 @@ import pytest
 
 import recloop
 from recloop import InputError, testing
-from recloop.agents.plugins.loading import load_plugin
 from recloop.agents.registry import BUILT_IN
 from samples import SMALL_FLAGS, quick, row, rows
 
@@ -205,16 +204,37 @@ def test_scores_as_large_as_unix_times_keep_their_order(movies):
     pd.testing.assert_frame_equal(small, large)
 
 
-def test_an_edit_two_imports_away_changes_the_digest():
-    Path("mine.py").write_text(
-        MODULE.replace("from noise import", "import middle #").replace("SCALE *", "middle.SCALE *")
+def test_a_metric_is_told_which_units_its_counts_are_of(social):
+    class Known(recloop.Metric):
+        def fit(self, log):
+            self.sizes = {"item": len(log.data.items), "creator": len(log.data.creators)}
+
+        def of_counts(self, counts):
+            return counts @ np.ones(self.sizes[self.level])[self.units] / counts.sum()
+
+    for kind in ("item-to-user", "user-to-user"):
+        table = quick(social, ["popular"], kind=kind, track=[Known], seeds=1).metrics
+        values = table[table["metric"] == "Known"]
+        assert set(values["level"]) == {"item", "creator"}
+        assert values["value"].to_numpy() == pytest.approx(1)
+
+
+def test_validate_gives_the_likelihood_of_the_users_own_audience(movies):
+    class Lost(recloop.Audience):
+        def browse(self, visit, k):
+            return super().browse(visit, k)
+
+    fitted, indifferent, lost = (
+        recloop.validate(data=movies, audience={"type": kind} if kind else None)
+        for kind in (None, Indifferent, Lost)
     )
-    Path("middle.py").write_text("from noise import SCALE")
-    digests = set()
-    for scale in (1, 2):
-        Path("noise.py").write_text(f"SCALE = {scale}")
-        digests.add(load_plugin("mine:Mine", "models", Path.cwd()).code)
-    assert len(digests) == 2
+    gains = [
+        found.table.set_index("metric")["simulated"]["log_likelihood"]
+        for found in (fitted, indifferent, lost)
+    ]
+    assert gains[1] < gains[0] - 0.01
+    assert np.isnan(gains[2])
+    assert "nats" not in str(lost)
 
 
 def test_names_that_would_hide_something_are_refused(movies):

@@ -1,0 +1,143 @@
+"""A digest of all that a plug-in's numbers can depend on, so that no edit meets a stored run.
+
+It covers the source of the user's own modules, and the class as it stands in memory, which in a
+notebook or after a change to a global is not what any file says. Both take in too much rather
+than too little: a needless change only repeats some runs.
+"""
+
+import marshal
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+from uuid import uuid4
+
+import cloudpickle
+from joblib.hashing import NumpyHasher
+from pydantic import BaseModel
+
+_HEAP_TYPE = 1 << 9  # the flag of a class that was not written in C
+_NOWHERE: dict[str, Any] = {"co_filename": "", "co_firstlineno": 1, "co_linetable": b""}
+
+
+def code_digest(plugin: type) -> tuple[str, dict[str, str], list[ModuleType]]:
+    """The digest, the `source_digest` of each package in it, and the user's modules that it holds.
+
+    A package counts if the plug-in, or a package that counts, so much as mentions its name. So an
+    import inside a function, or by a name in a string, is found too.
+    """
+    state, home = _StateHasher(), plugin.__module__.partition(".")[0]
+    try:
+        in_memory = state.hash(plugin)
+    except Exception:  # it holds what cannot be pickled, and so cannot be compared
+        in_memory = uuid4().hex
+    sources, libraries = {}, {}
+    waiting, seen = {home, *state.words}, {"__main__", "recloop", *sys.stdlib_module_names}
+    while waiting := waiting - seen:
+        seen.add(name := waiting.pop())
+        files = source_files(name, installed=name == home)
+        if files and (name == home or is_users_file(str(files[0]))):
+            sources[name] = source_digest(files)
+            waiting |= _words(file.read_text(errors="ignore") for file in files)
+        elif files:  # a library is known by when it was installed
+            libraries[name] = files[0].stat().st_mtime_ns
+    whole = repr([in_memory, sorted(sources.items()), sorted(libraries.items())])
+    return sha256(whole.encode()).hexdigest()[:16], sources, list(state.modules.values())
+
+
+def source_files(package: str, installed: bool = False) -> list[Path]:
+    """A top-level module's file, and those within it if it is the user's or `installed`."""
+    spec = None
+    with suppress(ImportError, ValueError):
+        spec = find_spec(package)
+    if spec is None:
+        return []
+    files = [Path(spec.origin)] if spec.has_location and spec.origin else []
+    for folder in spec.submodule_search_locations or ():
+        if installed or is_users_file(folder):
+            inside = sorted(Path(folder).rglob("*.py"))
+            files += [file for file in inside if installed or is_users_file(str(file))]
+    return [file for file in files if file.is_file()]
+
+
+def source_digest(files: Iterable[Path]) -> str:
+    return sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def is_users_file(file: str) -> bool:
+    installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
+    return not installed and not Path(file).is_relative_to(sysconfig.get_path("stdlib"))
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in re.findall(r"[^\W\d]\w*", text)}
+
+
+class _StateHasher(NumpyHasher):  # type: ignore[misc]
+    """joblib's hash of a pickle, in which the user's own definitions stand whole, not by name."""
+
+    dispatch_table = cloudpickle.Pickler.dispatch_table
+
+    def __init__(self) -> None:
+        super().__init__(hash_name="sha1")
+        self.words: set[str] = set()
+        self.modules: dict[str, ModuleType] = {}
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            texts = [text for text in value.co_consts if isinstance(text, str)]
+            self.words |= _words([*value.co_names, *texts])
+            contents = [marshal.dumps(value.replace(co_consts=(), **_NOWHERE), 2), *value.co_consts]
+        elif isinstance(value, type | FunctionType | ModuleType) and value is not object:
+            contents = self._definition(value)
+        elif isinstance(value, cached_property):
+            contents = [value.func]
+        elif "__wrapped__" in getattr(value, "__dict__", ()):  # as by numba, or by a cache
+            contents = [type(value), value.__wrapped__]
+        else:
+            return NotImplemented
+        return object, (), contents
+
+    def _definition(self, value: type | FunctionType | ModuleType) -> list[Any]:
+        home = str(value.__name__ if isinstance(value, ModuleType) else value.__module__)
+        self.words.add(home.partition(".")[0])
+        # `exec` puts a class of its own in builtins.
+        made_by_exec = home == "builtins" and getattr(value, "__flags__", 0) & _HEAP_TYPE
+        own = made_by_exec or self._is_users(home)
+        if isinstance(value, FunctionType) and (own or value.__closure__):
+            names = _global_names(value.__code__) if own else ()
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            used = {name: value.__globals__.get(name) for name in names}
+            return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, used]
+        if not own:
+            return [home, value.__name__]
+        members = {
+            name: member
+            for name, member in vars(value).items()
+            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+        }
+        if isinstance(value, type) and issubclass(value, BaseModel):
+            members["fields"] = {name: field.default for name, field in value.model_fields.items()}
+        return [value.__name__, *getattr(value, "__bases__", ()), members]
+
+    def _is_users(self, name: str) -> bool:
+        module = sys.modules.get(name)
+        if module is None or name == "__main__":
+            return True
+        file = getattr(module, "__file__", None)
+        if not file or not is_users_file(file) or name.partition(".")[0] == "recloop":
+            return False
+        self.modules[name] = module
+        return True
+
+
+def _global_names(code: CodeType) -> set[str]:
+    inner = [_global_names(value) for value in code.co_consts if isinstance(value, CodeType)]
+    return {name for name in code.co_names if not name.startswith("__")}.union(*inner)
