@@ -15,6 +15,7 @@ from functools import cached_property
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
+from pickle import PicklingError
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 from uuid import uuid4
@@ -89,6 +90,12 @@ class _StateHasher(NumpyHasher):  # type: ignore[misc]
         super().__init__(hash_name="sha1")
         self.words: set[str] = set()
         self.modules: dict[str, ModuleType] = {}
+
+    def save(self, value: Any) -> None:
+        try:
+            super().save(value)
+        except TypeError as error:  # joblib would take it for unsortable keys, and carry on
+            raise PicklingError from error
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):

@@ -30,10 +30,10 @@ A scenario is a TOML file; `recloop init` writes one to edit. Paths in it are re
 goes too. A wrong key or value is refused before any work.
 
 So is a setting that cannot take effect, such as `audience.rank_decay` without `choice = "rank"`, or
-an option of a model that is in no arm. One file may serve several commands: what it sets for another
-command, or for an arm that `--arm` took away, is named under the results. Where passing over it would
-mislead, it is refused all the same: `[evaluate.tune]` in `run`, a re-ranker's rounds or `resample` in
-`evaluate`, and a grid over the data or the audience in `validate`.
+an option of a model that is in no arm. One file may serve several commands: what it sets for
+another command, or for an arm that `--arm` took away, is named under the results. Where passing
+over it would mislead, it is refused all the same: `[evaluate.tune]` in `run`, a re-ranker's rounds
+in `evaluate`, and a grid over the data or the audience in `validate`.
 
 ```toml
 arms = ["popular", "als", "als+cp", "als-frozen"]

@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import pandas as pd
@@ -131,7 +130,7 @@ def test_a_class_with_no_file_is_known_by_what_it_holds():
         )
         == 4
     )
-    assert digest(first, RULE=threading.Lock()) != digest(first, RULE=threading.Lock())
+    assert len({digest(first, RULE=(rule for rule in "ab")) for _ in range(2)}) == 2
 
 
 def test_another_version_of_a_library_is_another_experiment(monkeypatch):
