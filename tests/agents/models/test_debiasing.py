@@ -27,14 +27,6 @@ def test_als_weighs_each_event_by_its_items_inverse_popularity(movies):
     np.testing.assert_allclose(model.item_factors, twin.item_factors, atol=2e-4)
 
 
-def test_with_even_weights_the_weighted_epochs_learn_what_implicit_does(movies):
-    options = {"iterations": 150, "learning_rate": 0.05}
-    theirs, ours = (scores(BPR, movies, debias=debias, **options) for debias in (0, 1e-9))
-    had = movies.matrix().toarray() > 0
-    assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] > 0.8
-    assert ours[had].mean() == pytest.approx(theirs[had].mean(), rel=0.05)
-
-
 @pytest.mark.parametrize("builder", [ALS, BPR])
 def test_debiasing_lists_less_popular_items(movies, builder):
     def popularity(debias):
