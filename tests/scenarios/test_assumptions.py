@@ -61,7 +61,9 @@ def test_repeats_are_modelled_at_the_logs_rate_or_else_advised():
     assert "audience.repeats=true" in str(quick(log, ["popular"]))
     data = recloop.load(log)
     new = engaged(rounds_of(data, "organic", audience={"repeats": True}))
-    assert np.isin(new.pairs(), data.events.pairs()).mean() == pytest.approx(0.55, abs=0.15)
+    assert np.isin(new.pairs(), data.events.pairs()).mean() == pytest.approx(
+        1 - data.matrix().nnz / len(data.events), abs=0.08
+    )
 
 
 def test_a_round_of_real_time_goes_at_the_logs_pace():
@@ -95,9 +97,9 @@ def test_an_unavailable_item_is_never_listed_nor_counted_as_neglected():
 def test_a_new_item_joins_a_factor_model_and_can_be_listed():
     items = pd.DataFrame({"item": [0, "new"], "available_from": [None, 3]})
     data = recloop.load(random_log(0), items=items, catalogue="table")
-    assert any(
-        (done.lists.items == len(data.items) - 1).any() for done in rounds_of(data, "als")[2:]
-    )
+    rounds, new = rounds_of(data, "als"), len(data.items) - 1
+    listed = [(done.lists.items == new).any() for done in rounds]
+    assert (any(listed[:2]), any(listed[2:])) == (False, True)
 
 
 def turning_over():

@@ -39,14 +39,16 @@ def test_no_model_beats_chance_on_a_log_with_no_pattern(form):
     log = pd.DataFrame({"user": users, "item": items, "rating": rng.integers(1, 6, len(users))})
     table = evaluate(log, ["random", "als", "svdpp", "xgboost", "knn"], set=form).table
     values = rows(table, metric="pr_auc" if form else "precision")["value"]
-    assert values.max() - values[0] < 0.03
+    assert len(values) == 5
+    assert values.max() - values[0] < (0.03 if form else 0.015)
 
 
 def test_a_split_by_time_trains_only_on_the_past(movies):
     for trial, form in ((ListTrial, {}), (EngagementTrial, ENGAGEMENT)):
         training = trial(build_scenario({}, form, {"evaluate.split": "time"}), movies).training
-        for events in filter(None, (training.events, training.ignored)):
-            assert events.times.max() <= np.quantile(movies.events.times, 0.8)
+        times = np.concatenate([part.times for part in (training.events, training.ignored) if part])
+        assert times.max() <= np.quantile(movies.events.times, 0.8)
+        assert len(times) == pytest.approx(0.8 * len(movies.events), rel=0.01)
 
 
 def test_each_type_has_its_own_prediction_and_is_thresholded_to_its_own_rate(movies):

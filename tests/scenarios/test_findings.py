@@ -44,7 +44,9 @@ def test_popular_amplifies_and_random_never_does(results):
         row(results.summary, arm="popular", basis="exposure", metric="gini")["verdict"]
         == "amplified"
     )
-    assert "amplified" not in set(rows(results.summary, arm="random", metric="gini")["verdict"])
+    verdicts = rows(results.summary, arm="random", metric="gini").set_index("basis")["verdict"]
+    assert verdicts["exposure"] == "reduced"
+    assert "amplified" not in set(verdicts)
 
 
 def test_sampling_by_raw_popularity_leaves_bias_unchanged(results):

@@ -45,7 +45,7 @@ def test_ten_replicates_are_ten_different_runs(log):
 
 def test_threads_change_no_number():
     scenario = build_scenario(
-        {"arms": ["als+hybrid", "random"], "rounds": 2},
+        {"arms": ["als+hybrid", "bpr", "random"], "rounds": 2},
         {"world": {"users": 5000, "items": 700, "events": 50_000}},
     )
     stage = Stage.prepare(scenario, load_data(scenario))

@@ -1,6 +1,7 @@
 import json
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ def test_the_command_prints_rows_of_json_or_a_finding(cli):
     )
     assert status == 0
     assert "the last 20% of the log" in output
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_log_with_no_times_is_split_at_random_and_says_so(movies):
@@ -66,14 +68,15 @@ def test_fitted_liking_tracks_true_liking_better_than_popularity_does(truth, lea
         ("ml-100k", 1, 0.03, 0.05),
         ("ml-latest-small", 1, 0.03, 0.05),
         ("ml-1m-first-331-users", 1, 0.03, 0.05),
-        ("higgs-twitter/higgs-activity_time.txt.gz", 5, 0.03, 1),
-        ("collegemsg/CollegeMsg.txt", 5, 0.05, 1),
+        ("higgs-twitter/higgs-activity_time.txt.gz", 5, 0.03, 0.06),
+        ("collegemsg/CollegeMsg.txt", 5, 0.05, 0.05),
     ],
 )
-def test_the_audience_foretells_real_logs(real_data, source, core, gini, tail):
+def test_the_audience_predicts_the_end_of_each_real_history(real_data, source, core, gini, tail):
     table = recloop.validate(data=real_data / source, set={"data.core": core}).table
     table = table[table["level"] == "item"].set_index("metric")
     misses = (table["simulated"] - table["real"]).abs()
     assert misses["gini"] < gini
     assert misses["tail_share"] < tail
+    assert (misses < (table["raw"] - table["real"]).abs())[["gini", "tail_share"]].all()
     assert table["simulated"]["log_likelihood"] > table["raw"]["log_likelihood"]

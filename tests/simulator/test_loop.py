@@ -22,7 +22,8 @@ def test_at_adoption_zero_every_arm_engages_as_the_control_does(movies):
     for arm in results.arms:
         own = rows(results.metrics, arm=arm, basis="engagement").drop(columns="arm")
         pd.testing.assert_frame_equal(own, control, check_exact=True)
-    assert rows(results.metrics, metric="engagement_rate")["value"].isna().all()
+    assert len(control) > 0
+    assert set(rows(results.metrics, metric="engagement_rate")["value"].isna()) == {True}
 
 
 def test_a_frozen_model_starts_as_its_retrained_twin_and_then_parts_from_it(movies):
@@ -53,7 +54,7 @@ def test_lists_shorten_and_then_empty_when_the_catalogue_runs_out():
     arms = ["random", "als+cp", "bpr+fair", "popular+xquad"]
     results = quick(log, arms, k=3, rounds=12, audience={"position_bias": 0})
     last = rows(results.metrics, round=12, basis="exposure")
-    assert (last.loc[last["metric"] == "events", "value"] == 0).all()
-    assert last.loc[last["metric"] == "gini", "value"].isna().all()
+    assert set(last.loc[last["metric"] == "events", "value"]) == {0}
+    assert set(last.loc[last["metric"] == "gini", "value"].isna()) == {True}
     assert "the catalogue ran out" in " ".join(str(results).split())
     results.save()

@@ -35,12 +35,12 @@ def gini(best, data):
     return recloop.metrics.gini(np.bincount(best.items.ravel(), minlength=len(data.items)))
 
 
-@pytest.mark.parametrize("name", ["als", "popular", "svdpp"])
+@pytest.mark.parametrize("name", ["als", "bpr", "popular", "svdpp"])
 def test_pruning_changes_no_list(wide, name):
     model, *asked = question(name, wide)
     pruned, scored = exact_candidates(model, *asked)
     assert (pruned.items == top_candidates(model.score, *asked).items).all()
-    assert name == "svdpp" or scored < np.prod(wide.shape) / 2
+    assert name in ("bpr", "svdpp") or scored < np.prod(wide.shape) / 2
 
 
 @pytest.mark.parametrize("name", ["als", "sklearn"])

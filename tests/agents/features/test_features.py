@@ -65,11 +65,13 @@ def test_no_feature_sees_its_own_row(name):
     """Every row has an item of its own and a label by the toss of a coin."""
     rng = np.random.default_rng(0)
     log = pd.DataFrame({"user": rng.integers(1000, size=4000), "item": range(4000)})
-    data = recloop.load(log.assign(creator=log["item"].map("by {}".format)))
+    items = pd.DataFrame({"item": range(4000), "colour": rng.choice(["red", "blue"], 4000)})
+    data = recloop.load(log.assign(creator=log["item"].map("by {}".format)), items=items)
     liked = rng.random(4000) < 0.5
     found = examples(
         Log(replace(data, events=data.events[liked], ignored=data.events[~liked])), [name]
     )
+    assert found.rows.size > 0
     for column in found.rows.T:
         mean = np.average(column, weights=found.totals)
         spread = np.sqrt(np.average((column - mean) ** 2, weights=found.totals))

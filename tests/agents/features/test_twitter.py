@@ -39,6 +39,7 @@ def test_history_flags_and_rates_match_the_events_observed(social):
     cut, pairs = np.median(social.events.times), social.events[-300:]
     table = features(social, pairs, lambda events: events.times < cut)
     past, passed = (events[events.times < cut] for events in (social.events, social.ignored))
+    assert set(table["engaged before with its hashtags"]) == {0, 1}
     for (user, item), found in table.iterrows():
         position = social.users.index.get_loc(user)
         own = past[past.users == position]
@@ -52,6 +53,7 @@ def test_new_follows_raise_the_authors_quartile(social):
     described, column = Twitter(social), "author's followers, quartile 4"
     post = np.argmin(described.of_items()[column])
     everyone = np.arange(len(social.users), dtype=np.int32)
+    assert not described.of_items()[column][post]
     described.follow(Events(everyone, np.full_like(everyone, social.creator_of[post])))
     assert described.of_items()[column][post]
 

@@ -42,8 +42,6 @@ def test_a_dense_log_needs_no_correction():
 
 def test_with_too_few_visitors_nothing_is_called_unchanged():
     results = quick("movies", ["popular"], rounds=1, seeds=5, audience={"visiting": 0.003})
-    assert (
-        row(results.summary, arm="popular", basis="exposure", metric="gini")["verdict"]
-        != "unchanged"
-    )
+    found = row(results.summary, arm="popular", basis="exposure", metric="gini")
+    assert found["verdict"] in ("amplified", "inconclusive")
     assert "little room" in " ".join(str(results).split())

@@ -69,6 +69,7 @@ def test_it_opens_with_the_answer(browser, study, width):
         gini = row(study.summary, arm="popular", metric="gini", basis="exposure")["value"]
         assert f"{gini:.3f}" in page.inner_text(".lead")
         assert "The simulated Gini" in page.inner_text("#fit")
+        assert page.locator("nav a").count() > 0
         for link in page.locator("nav a").all():
             link.click()
             assert page.locator(link.get_attribute("href")).is_visible()
