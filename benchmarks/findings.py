@@ -58,11 +58,11 @@ def validation(folder: Path) -> None:
         "twitch/friends.csv.gz": 1,
     }
     for source, core in logs.items():
-        table = recloop.validate(data=folder / source, set={"data.core": core}).table
-        show(
-            source,
-            table.query("level == 'item' and metric in ['gini', 'tail_share', 'log_likelihood']"),
-        )
+        data = recloop.load(folder / source, core=core)
+        for split in ("user-time", "time") if data.span else ("user-time",):
+            table = recloop.validate(data=data, set={"validation.split": split}).table
+            shown = "level == 'item' and metric in ['gini', 'tail_share', 'log_likelihood']"
+            show(f"{source}, {split}", table.query(shown))
 
 
 def mansoury(folder: Path) -> None:

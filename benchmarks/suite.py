@@ -96,33 +96,30 @@ class Suite:
         return recloop.load(set=settings)
 
     def round(self) -> None:
-        """A round of als+cp beside hand-written loops, and the warm start beside a cold refit."""
+        """A round of als+cp beside hand-written loops: warm against warm, cold against cold."""
         events, pairs = self.loaded(self.large).events, self.scratch / "pairs.npy"
         np.save(pairs, np.column_stack([events.users, events.items]))
-        pythons = {"implicit": sys.executable} | ({"lenskit": self.lenskit} if self.lenskit else {})
-        peers = {
-            name: float(script("hand_loop.py", name, pairs, python=python))
-            for name, python in pythons.items()
-        }
         settings = self.large | {"audience.adoption": 1}
-        ours = {
-            "warm start": case("als+cp", settings, 20),
-            "cold refit": case("als+cp", settings | {"models.als.warm_start": "false"}, 20),
-        }
-        rows = [
-            [
-                f"`als+cp`, {name}",
-                f"{found['round']:.3f}",
-                *(f"{peer / found['round']:.1f}x" for peer in peers.values()),
-                found["MB"],
-            ]
-            for name, found in ours.items()
+        warm = case("als+cp", settings, 20)
+        cold = case("als+cp", settings | {"models.als.warm_start": "false"}, 20)
+        likes = [
+            ("Warm start", warm, "implicit-warm", sys.executable, 20),
+            ("Cold refit", cold, "implicit", sys.executable, 20),
+            *([("Cold refit", cold, "lenskit", self.lenskit, 4)] if self.lenskit else []),
         ]
-        rows += [
-            [f"hand-written {name} loop", f"{peer:.3f}", *[""] * (len(peers) + 1)]
-            for name, peer in peers.items()
-        ]
-        table(["A round", "Seconds", *(f"Against {name}" for name in peers), "MB"], rows)
+
+        def rows() -> Iterator[list[Any]]:
+            for label, found, peer, python, rounds in likes:
+                ours = found["round"]
+                theirs = float(script("hand_loop.py", peer, pairs, rounds, python=python))
+                times = f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}x"
+                yield [label, peer, *times, found["MB"]]
+
+        table(["Both sides", "Peer", "`als+cp`", "Hand-written", "As fast", "MB"], rows())
+
+    def warm(self) -> None:
+        """The bias of a warm start beside that of a cold refit."""
+        settings = self.large | {"audience.adoption": 1}
         models = {
             name: {"type": "als", "warm_start": False, "start": start}
             for name, start in (("cold", 0), ("other", 1))
@@ -325,6 +322,8 @@ class Suite:
         small, large = self.folder / "ml-100k", self.folder / "ml-1m"
         for arguments in (
             ("rerankers.py", large),
+            ("bpr.py", small),
+            ("bpr.py", large),
             ("models.py", "svdpp", small),
             ("models.py", "xgboost", large),
             ("models.py", "quality", small),
@@ -348,7 +347,7 @@ class Suite:
         )
 
 
-SECTIONS = ["round", "parts", "shapes", "growth", "readers", "commands", "peers", "sweep"]
+SECTIONS = ["round", "warm", "parts", "shapes", "growth", "readers", "commands", "peers", "sweep"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
