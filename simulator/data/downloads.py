@@ -16,6 +16,7 @@ from recloop.errors import InputError
 
 CACHE_VARIABLE = "RECLOOP_CACHE"
 _PATIENCE = 30  # seconds of silence from a server
+_RETRIES = 3
 
 
 @dataclass(frozen=True)
@@ -106,13 +107,21 @@ def _fetch(download: Download, local_copy: str) -> Path:
     print(notice, file=sys.stderr)
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=_PATIENCE, chunk_size=2**16)
+    store = pooch.Pooch(
+        folder, "", {path.name: download.sha256}, {path.name: download.url}, _RETRIES
+    )
     try:
-        pooch.retrieve(download.url, download.sha256, path.name, folder, downloader=downloader)
+        store.fetch(path.name, downloader=downloader)
     except (OSError, ValueError) as error:
-        differs = "SHA256" in str(error)
-        cause = "its checksum is wrong, so it is damaged or has changed" if differs else error
+        if "SHA256" in str(error):
+            # The same file would fail the same check in the cache folder.
+            raise InputError(
+                f"{download.url} is not the file that recloop knows: its checksum is wrong. Its "
+                "owner has changed it, or the network sends something else in its place.\n"
+                f"Download it yourself, and use that local copy with {local_copy}."
+            ) from error
         raise InputError(
-            f"{download.url} could not be downloaded: {cause}\n"
+            f"{download.url} could not be downloaded: {error}\n"
             f"Try again, or put the file in {folder}, or use a local copy with {local_copy}."
         ) from error
     return path

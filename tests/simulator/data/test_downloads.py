@@ -31,12 +31,14 @@ FILES = {
 @pytest.fixture
 def owner(monkeypatch):
     """A server on this machine, which stands in for the owner of every data set."""
-    state = SimpleNamespace(files=dict(FILES), asked=[], cut_short=False)
+    state = SimpleNamespace(files=dict(FILES), asked=[], cut_short=False, busy=0)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.asked.append(self.path[1:])
             content = state.files.get(self.path[1:])
+            if len(state.asked) <= state.busy:
+                return self.send_error(503)
             if content is None:
                 return self.send_error(404)
             self.send_response(200)
@@ -64,6 +66,7 @@ def owner(monkeypatch):
         publish()
         monkeypatch.setenv(CACHE_VARIABLE, "cache")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield state
         server.shutdown()
@@ -93,6 +96,24 @@ def test_a_failed_download_leaves_nothing_and_says_how_to_use_a_local_copy(owner
     assert list(Path("cache").iterdir()) == []
     owner.files, owner.cut_short = FILES, False
     assert len(recloop.load("ml-1m").events) == 3
+
+
+def test_a_busy_server_is_asked_again_but_not_for_ever(owner):
+    owner.busy = 6
+    with pytest.raises(InputError, match="503"):
+        recloop.load("ml-1m")
+    assert len(recloop.load("ml-1m").events) == 3
+    assert owner.asked.count("ml-1m.zip") == 7
+
+
+def test_the_advice_about_a_file_that_its_owner_has_changed_works(owner, cli):
+    owner.files["movies_extrainfos.dat"] = b"changed"
+    status, _, messages = cli("inspect", "ml-1m")
+    assert status == 2
+    assert "--set data.creators=PATH" in messages
+    assert "put the file in" not in messages
+    Path("mine.csv").write_text("item,creator\n7,Varda\n")
+    assert cli("inspect", "ml-1m", "--set", "data.creators=mine.csv")[0] == 0
 
 
 def test_a_damaged_copy_is_replaced(owner):
