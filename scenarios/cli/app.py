@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs, so that `--help` is instant."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -26,8 +27,12 @@ app.command("list")(list_everything)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error already does
     try:
         app()
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        from recloop.scenarios.cli.output import say
+
+        say(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError | FileNotFoundError | PermissionError) else 1)

@@ -7,10 +7,12 @@ from typing import Any
 
 from rich.console import Console, RenderableType
 
+from recloop.report.control_codes import WithoutControlCodes, spell_control_codes
+
 
 def show(results: RenderableType) -> None:
     # A pipe or a file gets lines long enough for any table.
-    Console(width=None if sys.stdout.isatty() else 120).print(results)
+    Console(width=None if sys.stdout.isatty() else 120).print(WithoutControlCodes(results))
 
 
 def show_json(results: Any) -> None:
@@ -22,4 +24,4 @@ def say_where(folder: Path | None) -> None:
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(spell_control_codes(message), file=sys.stderr)
