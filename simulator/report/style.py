@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from rich.cells import cell_len
+
+from recloop.report.fonts import make_legible
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -58,9 +61,12 @@ def panels(
         lines = dict(sorted(lines.items(), key=lambda entry: entry[0].partition(" ")[0] == "raw"))
         if lines:
             figure.legend(lines.values(), lines, loc="outside right center")
+        make_legible(figure)
+        if lines:
             # The panels keep their size beside a wide or a long legend.
             width, height = figure.get_size_inches()
-            wider = 0.068 * max(max(map(len, lines)) - 17, 0)
+            longest = max(cell_len(text.get_text()) for text in figure.legends[0].get_texts())
+            wider = 0.068 * max(longest - 17, 0)
             figure.set_size_inches(width + wider, max(height, 0.19 * len(lines) + 0.8))
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from matplotlib import font_manager
 from matplotlib.figure import Figure
 from wordcloud import WordCloud
 
+from recloop.report.fonts import characters_of, installed_fonts
 from recloop.report.sentences import plural
 from recloop.report.style import data_label, panels
 
@@ -47,18 +47,11 @@ def word_clouds(results: "Results") -> Figure:
 def _best_font(words: Mapping[str, float]) -> tuple[str, dict[str, float]]:
     """The installed font that can draw the most of the words, and those words."""
     best: tuple[str, dict[str, float]] = "", {}
-    others = sorted(
-        {font.fname for font in font_manager.fontManager.ttflist if "LastResort" not in font.fname}
-    )
-    for path in (font_manager.findfont("DejaVu Sans"), *others):
-        known = font_manager.get_font(path).get_charmap()
-        drawable = {
-            word: weight
-            for word, weight in words.items()
-            if all(ord(letter) in known for letter in word)
-        }
+    for font in installed_fonts():
+        known = characters_of(font.fname)
+        drawable = {word: weight for word, weight in words.items() if known.issuperset(word)}
         if len(drawable) > len(best[1]):
-            best = str(path), drawable
+            best = font.fname, drawable
         if len(drawable) == len(words):
             break
     return best
