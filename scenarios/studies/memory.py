@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import psutil
@@ -16,7 +16,9 @@ from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.worlds.options import WorldOptions
 
 _PROCESS = 350e6  # Python, the libraries and the compiled kernels
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_OWN_CGROUPS, _CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# By controller, which is also its folder: version 2 names none, and version 1 names "memory".
+_LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}
 _OPTIONS = {
     "rounds": "rounds",
     "k": "k",
@@ -92,17 +94,36 @@ def check_world(world: WorldOptions) -> None:
     _check(Size(users, world.items or 0, world.events or 50 * users), jobs=0)
 
 
+def check_generation(world: WorldOptions, peak: float) -> None:
+    """Refuse a synthetic world that takes `peak` bytes to generate, if that would not fit."""
+    needs, limit = _PROCESS + peak, memory_limit()
+    if needs > limit:
+        sizes = ("users", "items", "events")
+        chosen = [size for size in sizes if getattr(world, size)] or sizes
+        raise _too_large(needs, limit, " or ".join(f"world.{size}" for size in chosen))
+
+
 def memory_limit() -> float:
-    """The least of the machine's memory and the limits of its container and of this process."""
+    """The least of the machine's memory and the limits of its cgroups and of this process."""
     limits = [psutil.virtual_memory().total]
-    for name in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            limits.append(int(Path(name).read_text()))
+    for path in _cgroup_limit_files():
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            limits.append(int(path.read_text()))
     if sys.platform != "win32":
         import resource
 
         limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
     return min(limit for limit in limits if limit > 0)
+
+
+def _cgroup_limit_files() -> Iterator[Path]:
+    """A container or a SLURM job may be limited in this process's own cgroup, or any above it."""
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else []:
+        _, controller, own = line.split(":", 2)
+        if controller in _LIMIT_FILES:
+            group = PurePosixPath(own.lstrip("/"))
+            for folder in (group, *group.parents):
+                yield _CGROUP_ROOT / controller / folder / _LIMIT_FILES[controller]
 
 
 def _check(size: Size, jobs: int) -> None:
@@ -111,10 +132,14 @@ def _check(size: Size, jobs: int) -> None:
         remedies = ", or ".join(_remedies(size, jobs, limit)) or (
             "the size of the log, with data.core, data.min_rating, world.users or world.events"
         )
-        raise InputError(
-            f"this needs about {_gigabytes(size.needs(jobs))} of memory, and there is "
-            f"{_gigabytes(limit)}. Lower {remedies}."
-        )
+        raise _too_large(size.needs(jobs), limit, remedies)
+
+
+def _too_large(needs: float, limit: float, remedies: str) -> InputError:
+    return InputError(
+        f"this needs about {_gigabytes(needs)} of memory, and there is {_gigabytes(limit)}. "
+        f"Lower {remedies}."
+    )
 
 
 def _remedies(size: Size, jobs: int, limit: float) -> Iterator[str]:

@@ -12,6 +12,7 @@ from recloop.data.movielens import AGE_GROUPS, GENRES
 from recloop.errors import InputError
 from recloop.luck import Luck, draw
 from recloop.metrics import gini
+from recloop.scenarios.studies.memory import check_generation
 from recloop.scenarios.worlds.calibration import FIRST_DAY, normal_quantiles, share_out, tune
 from recloop.scenarios.worlds.options import WorldOptions
 
@@ -40,6 +41,7 @@ class Tastes:
 def movies(options: WorldOptions) -> dict[str, pd.DataFrame]:
     """Films with genres, directors and ratings, and users with tastes and demographics."""
     n_users, n_films, n_events = _sizes(options)
+    check_generation(options, 800 * n_users + 1200 * n_films + 70 * n_events)  # as measured
     luck = Luck.of_seed(options.seed).of("movies")
     users = _users(n_users, luck.of("users").generator())
     tastes = _tastes(users, n_films, luck.of("tastes").generator())

@@ -8,6 +8,7 @@ from recloop.errors import InputError
 from recloop.events import Events
 from recloop.luck import Luck
 from recloop.metrics import gini
+from recloop.scenarios.studies.memory import check_generation
 from recloop.scenarios.worlds.calibration import FIRST_DAY, normal_quantiles, share_out, tune
 from recloop.scenarios.worlds.options import WorldOptions
 from recloop.scenarios.worlds.social_graph import Population
@@ -28,6 +29,7 @@ _POSTS_A_PERSON, _POSTS_AN_AUTHOR, _EVENTS_A_POST, _FOLLOWS_A_PERSON = 1.8, 3, 1
 def social(options: WorldOptions) -> dict[str, pd.DataFrame]:
     """People in four languages who follow each other, post, like, retweet, reply and quote."""
     n_people, n_posts, n_events = _sizes(options)
+    check_generation(options, 2000 * n_people + 200 * n_posts + 160 * n_events)  # as measured
     luck = Luck.of_seed(options.seed).of("social")
     population = _population(n_people, luck.of("people").generator())
     authors, counts = _posts(population, n_posts, n_events, luck.of("posts").generator())
