@@ -6,6 +6,10 @@ import tomllib
 from importlib import import_module
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
+from samples import SMALL_FLAGS
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -33,3 +37,22 @@ def test_the_examples_in_docstrings_are_true():
 def test_the_command_line_starts_without_heavy_libraries():
     code = "import sys, recloop.scenarios.cli.app; print({'numpy', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_no_requirement_installs_over_a_users_xgboost():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lists = {"always": project["dependencies"], **project["optional-dependencies"]}
+    found = [
+        (extra, name)
+        for extra, lines in lists.items()
+        for line in lines
+        if (name := Requirement(line).name).startswith("xgboost")
+    ]
+    assert found == [("xgboost", "xgboost")]
+
+
+def test_without_xgboost_its_model_is_refused_and_the_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "xgboost", None)
+    status, _, messages = cli("run", "--arm", "xgboost", *SMALL_FLAGS)
+    assert (status, list(Path().iterdir())) == (2, [])
+    assert 'pip install ".[xgboost]"' in messages

@@ -4,10 +4,11 @@ from typing import Any
 
 from pydantic import Field
 
-from recloop.agents.component import warm_start_option
+from recloop.agents.component import require, warm_start_option
 from recloop.agents.features.examples import Examples
 from recloop.agents.models.classifier import FeatureModel, FeatureOptions
 from recloop.arrays import Array, Singles
+from recloop.data.dataset import Dataset
 
 
 class XGBoost(FeatureModel):
@@ -24,6 +25,9 @@ class XGBoost(FeatureModel):
 
     options: Options
     _booster: Any
+
+    def check(self, data: Dataset) -> None:
+        require("xgboost", "this model", ".[xgboost]")
 
     def learn(self, examples: Examples, warm: bool) -> None:
         import xgboost
