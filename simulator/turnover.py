@@ -9,9 +9,9 @@ from pydantic import Field
 
 from recloop.arrays import NONE, Floats, Ids, Mask, first_ids
 from recloop.catalogue import FOREVER, Catalogue
-from recloop.data.cells import read_seconds
 from recloop.data.dataset import Dataset
-from recloop.data.table import Table
+from recloop.data.io.cells import read_seconds
+from recloop.data.io.table import Table
 from recloop.errors import InputError
 from recloop.events import Events
 from recloop.luck import Luck

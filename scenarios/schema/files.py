@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from recloop.data.downloads import DATA_SETS
-from recloop.data.files import read_text
+from recloop.data.io.files import read_text
 from recloop.data.options import TABLES
 from recloop.errors import InputError, unknown
 from recloop.scenarios.worlds.registry import WORLDS

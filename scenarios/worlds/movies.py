@@ -8,7 +8,7 @@ from scipy.special import gammaincinv, softmax
 
 from recloop.arrays import Array, Counts, Floats, Ids, first_ids
 from recloop.compiled import compiled
-from recloop.data.movielens import AGE_GROUPS, GENRES
+from recloop.data.formats.movielens import AGE_GROUPS, GENRES
 from recloop.errors import InputError
 from recloop.luck import Luck, draw
 from recloop.metrics import gini

@@ -1,1 +1,1 @@
-"""Reading interaction logs and their side tables."""
+"""The data set: how it is loaded, filtered, split and exported."""

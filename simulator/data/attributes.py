@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from recloop.arrays import NONE, Ids
-from recloop.data.cells import read_ids, read_labels
 from recloop.data.ids import Coded, positions
-from recloop.data.table import Table, is_known_header, letters
+from recloop.data.io.cells import read_ids, read_labels
+from recloop.data.io.table import Table, is_known_header, letters
 from recloop.errors import InputError
 
 

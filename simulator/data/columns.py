@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from recloop.data.cells import read_labels
 from recloop.data.engagement_types import MOST_TYPES, code_types
-from recloop.data.notation import to_numbers
+from recloop.data.io.cells import read_labels
+from recloop.data.io.notation import to_numbers
+from recloop.data.io.table import RECEIVERS, ROLES, SENDERS, Table, is_known_header, stem
 from recloop.data.options import Columns
-from recloop.data.table import RECEIVERS, ROLES, SENDERS, Table, is_known_header, stem
 from recloop.errors import InputError
 
 YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")

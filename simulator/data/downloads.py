@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 import pandas as pd
 
-from recloop.data.files import read_text
+from recloop.data.io.files import read_text
 from recloop.errors import InputError
 
 CACHE_VARIABLE = "RECLOOP_CACHE"

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from recloop.arrays import NONE, Array, Mask, Singles
-from recloop.data.cells import read_ids, read_labels, read_numbers, read_seconds
 from recloop.data.columns import NO, YES
 from recloop.data.engagement_types import MOST_TYPES, code_types
 from recloop.data.ids import Coded, recode
-from recloop.data.table import Table
+from recloop.data.io.cells import read_ids, read_labels, read_numbers, read_seconds
+from recloop.data.io.table import Table
 from recloop.errors import InputError
 from recloop.events import Events
 

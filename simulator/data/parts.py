@@ -8,14 +8,14 @@ import pandas as pd
 
 from recloop.arrays import Mask
 from recloop.data.attributes import value_of_each
-from recloop.data.cells import read_ids
 from recloop.data.columns import find_columns, with_right_header, with_whole_times
 from recloop.data.engagement_types import bits_of
-from recloop.data.higgs import is_higgs, tidy_higgs
+from recloop.data.formats.higgs import is_higgs, tidy_higgs
 from recloop.data.ids import Coded, look_up, positions
 from recloop.data.interactions import Interactions, read_flags, read_interactions
+from recloop.data.io.cells import read_ids
+from recloop.data.io.table import THINGS, Table, stem
 from recloop.data.options import DataOptions
-from recloop.data.table import THINGS, Table, stem
 from recloop.events import Events
 
 UNUSED = "not used"

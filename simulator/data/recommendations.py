@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from recloop.arrays import Array, Floats
-from recloop.data.cells import read_numbers
-from recloop.data.files import read_table
 from recloop.data.interactions import Interactions, read_interactions
+from recloop.data.io.cells import read_numbers
+from recloop.data.io.files import read_table
+from recloop.data.io.table import Table, letters
 from recloop.data.options import Columns
 from recloop.data.sides import find_pair_columns
-from recloop.data.table import Table, letters
 from recloop.errors import InputError
 from recloop.events import Events
 from recloop.luck import Luck

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pandas as pd
 
 from recloop.data.attributes import find_key, is_first_row, read_attributes
-from recloop.data.cells import read_ids, read_labels
 from recloop.data.columns import find_columns
 from recloop.data.ids import all_of, rows_for, unite
 from recloop.data.interactions import Interactions, read_interactions
+from recloop.data.io.cells import read_ids, read_labels
+from recloop.data.io.table import Table
 from recloop.data.options import Columns, DataOptions
 from recloop.data.parts import Authorship, Parts
-from recloop.data.table import Table
 from recloop.errors import InputError
 
 _ATTRIBUTE = "attribute"

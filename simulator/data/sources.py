@@ -6,18 +6,18 @@ from pathlib import Path
 import pandas as pd
 
 from recloop.data.assembly import assemble
-from recloop.data.challenge import read_challenge
-from recloop.data.challenge_rows import is_challenge
 from recloop.data.dataset import Dataset
-from recloop.data.files import read_table
-from recloop.data.folders import data_files, find_tables
+from recloop.data.formats.challenge import read_challenge
+from recloop.data.formats.challenge_rows import is_challenge
+from recloop.data.formats.folders import data_files, find_tables
+from recloop.data.formats.movielens import read_movielens
 from recloop.data.interactions import Interactions
-from recloop.data.memory import release_memory
-from recloop.data.movielens import read_movielens
+from recloop.data.io.files import read_table
+from recloop.data.io.memory import release_memory
+from recloop.data.io.table import Table
 from recloop.data.options import TABLES, Columns, DataOptions
 from recloop.data.parts import read_log
 from recloop.data.sides import add_side_tables
-from recloop.data.table import Table
 from recloop.errors import InputError
 
 Sources = Mapping[str, Path | pd.DataFrame]

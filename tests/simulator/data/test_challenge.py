@@ -8,7 +8,7 @@ import pytest
 import recloop
 from challenge_format import HASHES, write_challenge
 from recloop import InputError
-from recloop.data import challenge_rows
+from recloop.data.formats import challenge_rows
 from samples import quick
 
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from recloop.arrays import NONE
-from recloop.data.cells import read_ids, read_numbers
-from recloop.data.files import opening_lines, read_fields
-from recloop.data.layout import Layout
-from recloop.data.table import Table
+from recloop.data.io.cells import read_ids, read_numbers
+from recloop.data.io.files import opening_lines, read_fields
+from recloop.data.io.layout import Layout
+from recloop.data.io.table import Table
 
 GENRES = (
     *("Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary"),

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from recloop.data.layout import Layout
-from recloop.data.memory import release_memory
-from recloop.data.table import Table, distinct_headers
+from recloop.data.io.layout import Layout
+from recloop.data.io.memory import release_memory
+from recloop.data.io.table import Table, distinct_headers
 from recloop.errors import InputError
 
 BLOCK = 2**23

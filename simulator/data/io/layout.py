@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from recloop.data.table import is_known_header
+from recloop.data.io.table import is_known_header
 
 _SEPARATORS = ("\t", ",", ";", "|", " ")
 _UNIT = "\x1f"  # stands in for `::`, since the parser takes a separator of one character

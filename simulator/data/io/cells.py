@@ -17,7 +17,7 @@ from pandas.api.types import (
 
 from recloop.arrays import NONE, Array, Floats, Ids
 from recloop.data.ids import Coded, encode, look_up
-from recloop.data.notation import (
+from recloop.data.io.notation import (
     are_ambiguous,
     date_formats,
     numbers_to_seconds,
@@ -25,7 +25,7 @@ from recloop.data.notation import (
     to_numbers,
     to_seconds,
 )
-from recloop.data.table import Table
+from recloop.data.io.table import Table
 from recloop.errors import InputError
 
 

@@ -11,10 +11,10 @@ import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 
-from recloop.data.delimited import read_delimited
-from recloop.data.layout import Layout, find_layout
-from recloop.data.memory import release_memory
-from recloop.data.table import Table, distinct_headers
+from recloop.data.io.delimited import read_delimited
+from recloop.data.io.layout import Layout, find_layout
+from recloop.data.io.memory import release_memory
+from recloop.data.io.table import Table, distinct_headers
 from recloop.errors import InputError
 
 _OPENING_BYTES = 2**24

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from recloop.data import movielens
+from recloop.data.formats import movielens
 from recloop.data.options import TABLES
 from recloop.errors import InputError
 

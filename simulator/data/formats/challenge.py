@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from recloop.arrays import NONE, Array, Ids
-from recloop.data.challenge_rows import Rows, read_rows
 from recloop.data.engagement_types import OF_POSTS
+from recloop.data.formats.challenge_rows import Rows, read_rows
 from recloop.data.ids import Coded, as_arrow, encode
 from recloop.data.interactions import Interactions
-from recloop.data.memory import release_memory
+from recloop.data.io.memory import release_memory
 from recloop.data.options import DataOptions
 from recloop.data.parts import Authorship, Parts
 from recloop.errors import InputError

@@ -1,0 +1,1 @@
+"""Public data sets that have a file layout of their own."""

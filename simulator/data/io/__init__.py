@@ -1,0 +1,1 @@
+"""From files and in-memory tables to cells, and from cells to ids, numbers and times."""
