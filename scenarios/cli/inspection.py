@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from recloop.metrics.definitions import MARGIN
-from recloop.report.sentences import describe_data, number, plural
+from recloop.report.sentences import describe_data, number
 from recloop.report.terminal import text_table
 
 _HEADERS = ["level", "catalogue", "events", "gini", "entropy", "entropy_bits", "head / mid / tail"]
@@ -29,15 +29,12 @@ def render(facts: Mapping[str, Any]) -> Group:
         f"Times: {facts['seconds'] / 86_400:,.1f} days" if facts["seconds"] else "Times: none",
         f"Repeated pairs: {facts['repeats']:,} events",
         f"Attributes: {', '.join(facts['attributes']) or 'none'}",
-        *(
-            f"Left out: {plural(count, 'row')} {reason}"
-            for reason, count in facts["left_out"].items()
-        ),
         f"Split-half gap: {facts['split_half_gap']:.3f}"
         + (", which verdicts will correct for" if facts["split_half_gap"] > MARGIN else ""),
     ]
     return Group(
         Text(describe_data(facts) + "\n", "bold"),
+        *([Text("\n".join([*facts["reading"], ""]))] if facts["reading"] else []),
         *([] if facts["synthetic"] else [Group(_columns(facts["columns"]), Text())]),
         text_table(_HEADERS, rows),
         Text("\n" + "\n".join(notes)),

@@ -55,11 +55,7 @@ def audit(
         ],
         columns=["level", "group", "metric", "value", "raw"],
     )
-    left_out = listed.table.slots.left_out
-    table.attrs["notes"] = [
-        *_notes(log, slots, seen, repeats),
-        *(f"Left out of the lists: {plural(n, 'row')} {reason}." for reason, n in left_out.items()),
-    ]
+    table.attrs["notes"] = [*listed.notes, *_notes(log, slots, seen, repeats)]
     return table
 
 

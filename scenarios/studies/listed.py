@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from recloop.data.attributes import examples
 from recloop.data.dataset import Dataset
+from recloop.data.ids import examples
+from recloop.data.notes import describe_left_out, reading_notes
 from recloop.data.recommendations import Recommendations
 from recloop.errors import InputError
 from recloop.events import Events
@@ -28,12 +29,14 @@ class Listed:
     """Its items are what is recommended. It has the users and items that only the lists name."""
     table: Recommendations
     slots: Events
+    notes: list[str]
+    """How the log and the lists were read, and what was left out."""
 
     @classmethod
     def read(cls, data: DataSource, lists: ListsSource, *changes: Mapping[str, Any]) -> "Listed":
         scenario = build_scenario({}, {"data.source": data}, *changes)
         of_people = scenario.kind == "user-to-user"
-        table = Recommendations.read(lists, scenario.data.columns, of_people)
+        table = Recommendations.read(lists, scenario.data, of_people)
         log = load_data(scenario, table.slots)
         if "user.taste" in scenario.groups:
             log = with_taste_groups(log, scenario.popularity)
@@ -49,4 +52,8 @@ class Listed:
                     f"{examples(ids[pd.unique(listed)])}, "
                     f"and the log has {examples(ids[counts > 0])}"
                 )
-        return cls(scenario, log, table, slots)
+        notes = [*reading_notes(log), f"Read {table.read_as}."]
+        if table.slots.left_out:
+            notes.append(describe_left_out(table.slots.left_out, " of the lists"))
+        table.rows.attrs = {"notes": notes}  # the rows that `rerank` returns keep them
+        return cls(scenario, log, table, slots, notes)

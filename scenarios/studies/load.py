@@ -1,6 +1,7 @@
 """Loading the data that a scenario names."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,6 +11,7 @@ import pandas as pd
 
 from recloop.data.dataset import Dataset
 from recloop.data.downloads import DATA_SETS, fetched
+from recloop.data.inputs import ListedIds
 from recloop.data.interactions import Interactions
 from recloop.data.options import DataOptions
 from recloop.data.sources import read_sources
@@ -29,7 +31,7 @@ def load(
     set: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a file, a folder, a DataFrame or a named data set, or generate a synthetic world.
+    """Read a file, a folder, a table in memory or a named data set, or generate a synthetic world.
 
     With `kind="user-to-user"`, a log that names no creators is read as who engaged with whom.
     `options` are those of the `[data]` table, such as `creators` or `min_rating`. `set` takes any
@@ -45,16 +47,20 @@ def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset
     synthetic = isinstance(source, str) and source in WORLDS
     if not synthetic and scenario.world != WorldOptions():
         raise InputError("[world] sizes a synthetic world, and the data is not one. Remove it.")
-    read = partial(read_sources, of_people=scenario.kind == "user-to-user", listed=listed)
+    of_people = scenario.kind == "user-to-user"
+    lists = listed and ListedIds(listed, of_people, options.max_loss)
+    read = partial(read_sources, of_people=of_people, listed=lists)
     if isinstance(source, Dataset):
-        if options.model_copy(update={"source": DataOptions().source}) != DataOptions():
+        of_lists = DataOptions(max_loss=options.max_loss)
+        if options.model_copy(update={"source": of_lists.source}) != of_lists:
             raise InputError(
                 "the data is already loaded, so give its options to recloop.load instead"
             )
         if listed is None:
             return source
-        options = DataOptions(**source.to_options())
-        return read(source.name, source.to_tables(), options, source.synthetic)
+        stored = DataOptions(**source.to_options())
+        data = read(source.name, source.to_tables(), stored, source.synthetic)
+        return replace(data, left_out=source.left_out, read_as=source.read_as)
     if synthetic:
         return read(source, resolve_name(WORLDS[source])(scenario.world), options, synthetic)
     if isinstance(source, pd.DataFrame):

@@ -5,17 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from recloop.arrays import NONE, Array, Ids
-from recloop.data.attributes import examples
+from recloop.arrays import NONE, Array, Ids, first_ids
 from recloop.data.dataset import Dataset
 from recloop.data.engagement_types import rank_types
 from recloop.data.filters import apply_filters, sampled
-from recloop.data.ids import Coded, rows_for
+from recloop.data.ids import Coded, all_of, examples, recode, rows_for, union, unite
+from recloop.data.inputs import Inputs
 from recloop.data.interactions import Interactions
-from recloop.data.members import choose_members
+from recloop.data.joins import check_join
 from recloop.data.options import DataOptions
 from recloop.data.ordering import put_in_order
-from recloop.data.parts import Parts
 from recloop.data.people import are_people, drop_own, make_people_the_items
 from recloop.errors import InputError
 from recloop.events import Events
@@ -24,35 +23,46 @@ _UNMATCHED = "of follows by or of somebody who is not in the log"
 
 
 def assemble(
-    name: str, parts: Parts, options: DataOptions, synthetic: bool = False, of_people: bool = False
+    name: str,
+    inputs: Inputs,
+    options: DataOptions,
+    synthetic: bool = False,
+    of_people: bool = False,
 ) -> Dataset:
-    """The data set made of `parts`, which are used up.
+    """The data set made of `inputs`, which it modifies.
 
     With `of_people` and no creators, the log is read as who engaged with whom.
     """
-    bare = of_people and parts.made_by is None
+    bare = of_people and inputs.made_by is None
     if bare:
-        make_people_the_items(name, parts, options)
-    people = bare or are_people(parts, options)
+        make_people_the_items(name, inputs, options)
+    people = bare or are_people(inputs, options)
+    _check_pair_tables(inputs, options, people)
     if people:
-        drop_own(parts)
-    parts.log = apply_filters(name, parts.log, options)
-    parts.ignored = parts.ignored and sampled(parts.ignored, options.sample)
+        drop_own(inputs)
+    inputs.log = apply_filters(name, inputs.log, options)
+    inputs.ignored = inputs.ignored and sampled(inputs.ignored, options.sample)
 
-    user_ids, item_ids, creator_ids, creator_of = choose_members(parts, options, people, bare)
-    items, creators = _described(parts, "item", item_ids), _described(parts, "creator", creator_ids)
-    users = _described(parts, "user", user_ids)
+    user_ids, item_ids, creator_ids, creator_of = _choose_members(inputs, options, people, bare)
+    items, creators = (
+        _described(inputs, "item", item_ids),
+        _described(inputs, "creator", creator_ids),
+    )
+    users = _described(inputs, "user", user_ids)
     if people:
         creators = users.assign(**creators[creators.columns.difference(users.columns)])
     creators = _with_language(creators, items, creator_of)
 
-    events, types = parts.log.placed(user_ids, item_ids), parts.log.engagement_types
+    events, types = inputs.log.placed(user_ids, item_ids), inputs.log.engagement_types
     if events.times is not None and np.ptp(events.times) == 0:
         events = replace(events, times=None)
     if events.types is not None:
         events.types[:], types = rank_types(events.types, types)
-    ignored = _side_events(parts.ignored, user_ids, item_ids)
-    follows, unmatched = _follow_graph(parts, user_ids, creator_ids, people)
+    ignored = _side_events(inputs.ignored, user_ids, item_ids)
+    follows, unmatched = _follow_graph(inputs, user_ids, creator_ids, people)
+    left_out = dict(inputs.log.left_out)
+    if inputs.follows and not inputs.follows_in_part:
+        left_out |= {f"of follows {why}": n for why, n in inputs.follows.left_out.items()}
     return Dataset(
         name,
         _in_order(events),
@@ -61,16 +71,75 @@ def assemble(
         creators,
         creator_of,
         synthetic,
-        dict(parts.log.left_out) | ({_UNMATCHED: unmatched} if unmatched else {}),
+        left_out | ({_UNMATCHED: unmatched} if unmatched else {}),
         types,
         ignored,
         follows,
-        follows_in_part=follows is not None and (parts.follows_in_part or options.follows_in_part),
+        follows_in_part=follows is not None and (inputs.follows_in_part or options.follows_in_part),
         people=people,
         bare=bare,
         confidence=options.confidence,
-        columns=parts.columns,
+        columns=inputs.columns,
+        read_as=tuple(inputs.read_as),
     )
+
+
+def _check_pair_tables(inputs: Inputs, options: DataOptions, people: bool) -> None:
+    """Match follows and lists to the whole log, since filters leave ids out on purpose."""
+    if inputs.listed is None and inputs.follows is None:
+        return
+    users, items = inputs.user_ids(), inputs.item_ids()
+    creators = inputs.made_by.creators.ids if inputs.made_by else items
+    if people:
+        users = creators = union([users, creators])
+    if (follows := inputs.follows) and not inputs.follows_in_part:
+        check_join("data.follows matches", "user", follows.user_ids, users, options.max_loss)
+        check_join("data.follows matches", "creator", follows.item_ids, creators, options.max_loss)
+        if people:
+            users = creators = union([users, follows.user_ids, follows.item_ids])
+    if lists := inputs.listed:
+        if "item" in inputs.attributes:
+            items = union([items, inputs.attributes["item"].index])
+        listed = ("creator", creators) if lists.of_people else ("item", items)
+        for (role, known), slots in (
+            (("user", users), lists.slots.users),
+            (listed, lists.slots.items),
+        ):
+            check_join("the lists match", role, slots.ids, known, lists.max_loss, slots.codes)
+
+
+def _choose_members(
+    inputs: Inputs, options: DataOptions, people: bool, bare: bool
+) -> tuple[pd.Index, pd.Index, pd.Index, Ids]:
+    """The ids of the users, items and creators, and each item's creator."""
+    # What is outside the core, or the sample, must not come back through a side table.
+    logs = inputs.logs if options.core == 1 else [inputs.log]
+    users, items = [log.users for log in logs], [log.items for log in logs]
+    creators: list[Coded] = []
+    if people and inputs.follows and not bare and options.core == 1 and options.sample == 1:
+        users += [inputs.follows.users, inputs.follows.items]
+    if inputs.listed:
+        users.append(inputs.listed.slots.users)
+        (creators if inputs.listed.of_people else items).append(inputs.listed.slots.items)
+    if options.catalogue == "table":
+        items.append(_whole_table(inputs, "user" if bare else "item"))
+        users += [_whole_table(inputs, "user")] if people and "user" in inputs.attributes else []
+    if bare:
+        everyone = unite(users + items + creators)
+        return (everyone, everyone, everyone, first_ids(len(everyone)))
+
+    item_ids = unite(items)
+    nobody = Coded(np.full(len(item_ids), NONE, np.int32), item_ids[:0])
+    made_by = inputs.made_by.of(item_ids) if inputs.made_by else nobody
+    creator_ids = unite([made_by, *creators, *(users if people else [])])
+    user_ids = creator_ids if people else unite(users)
+    return (user_ids, item_ids, creator_ids, recode(made_by, creator_ids))
+
+
+def _whole_table(inputs: Inputs, owner: str) -> Coded:
+    if owner not in inputs.attributes:
+        raise InputError(f'data.catalogue = "table" needs a table of {owner}s: set data.{owner}s')
+    return all_of(inputs.attributes[owner].index)
 
 
 def most_common(owners: pd.Series, values: pd.Series) -> pd.Series:
@@ -93,8 +162,8 @@ def _most_common(owners: Array, codes: Array, n_owners: int) -> Ids:
     return usual
 
 
-def _described(parts: Parts, owner: str, ids: pd.Index) -> pd.DataFrame:
-    table = parts.attributes.get(owner)
+def _described(inputs: Inputs, owner: str, ids: pd.Index) -> pd.DataFrame:
+    table = inputs.attributes.get(owner)
     return pd.DataFrame(index=ids) if table is None else rows_for(ids, table)
 
 
@@ -120,14 +189,14 @@ def _side_events(log: Interactions | None, user_ids: pd.Index, item_ids: pd.Inde
 
 
 def _follow_graph(
-    parts: Parts, user_ids: pd.Index, creator_ids: pd.Index, people: bool
+    inputs: Inputs, user_ids: pd.Index, creator_ids: pd.Index, people: bool
 ) -> tuple[Events | None, int]:
     """The distinct edges, and the number of rows that name somebody unknown."""
-    if parts.follows is None:
+    if inputs.follows is None:
         return None, 0
-    follows = parts.follows.without(parts.follows.to_oneself(), "") if people else parts.follows
+    follows = inputs.follows.without(inputs.follows.to_oneself(), "") if people else inputs.follows
     edges = _side_events(follows, user_ids, creator_ids)
-    if edges is None and not parts.follows_in_part:
+    if edges is None and not inputs.follows_in_part:
         raise InputError(
             "data.follows has no row in which a user of the log follows one of its creators. "
             f"Those followed are such as {examples(follows.item_ids)}, "

@@ -1,64 +1,63 @@
-"""Which column of a log plays which role."""
+"""Which column of a table plays which role, by the user's word or by its header."""
 
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from recloop.data.engagement_types import MOST_TYPES, code_types
+from recloop.arrays import NONE
+from recloop.data.engagement_types import code_types
+from recloop.data.headerless import guess_columns
+from recloop.data.ids import TEXT
 from recloop.data.io.cells import read_labels
-from recloop.data.io.notation import to_numbers
-from recloop.data.io.table import RECEIVERS, ROLES, SENDERS, Table, is_known_header, stem
+from recloop.data.io.headers import RECEIVERS, ROLES, SENDERS, is_known_header, letters, stem
+from recloop.data.io.table import Table
+from recloop.data.negatives import NO, YES
 from recloop.data.options import Columns
 from recloop.errors import InputError
 
-YES, NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
-_LARGEST_RATING = 100
-_SMALLEST_TIME = 1e7
 
-
-def with_right_header(table: Table, chosen: Columns) -> Table:
-    """A first row of text ids looks like a header, until the user names columns by place."""
-    by_place = all((name or "").isdigit() for name in (chosen.user, chosen.item))
-    if (
-        by_place
-        and table.has_header
-        and table.row_word == "line"
-        and chosen.user not in table.frame
-    ):
-        if any(map(is_known_header, table.frame)):
-            return table
-        return table.without_header()
-    return table
-
-
-def find_columns(table: Table, chosen: Columns, of_people: bool = False) -> dict[str, str]:
+def find_columns(
+    table: Table, chosen: Columns, of_people: bool = False, is_log: bool = True
+) -> dict[str, str]:
     """By role. With `of_people`, a column of creators or of other users may stand as the item."""
     named = chosen.model_dump(exclude_none=True)
-    found = {role: table.find(role, name) for role, name in named.items()}
+    found = {role: _chosen(table, role, name) for role, name in named.items()}
     if not table.has_header:
-        found = _by_place(table, found)
+        found = guess_columns(table, found, is_log)
     for role in ROLES:
         if role not in found:
-            free = Table(
-                table.name, table.frame[[c for c in table.frame if c not in found.values()]]
-            )
-            column = free.find(role)
+            free = Table(table.name, table.frame[:0].drop(columns=[*filter(None, found.values())]))
+            column = _recognised(free, role)
             if role == "item" and stem(found["user"] or "") in SENDERS:
                 # Beside `sender` and `receiver`, `content` is the message.
                 column = next((name for name in free.frame if stem(name) in RECEIVERS), column)
-            if role == "item" and of_people:
-                column = column or _other_person(free)
+            if role == "item" and of_people and not column:
+                only = free.frame.columns[0] if free.frame.shape[1] == 1 else None
+                column = _recognised(free, "creator") or _recognised(free, "user") or only
             found[role] = column if column and _suits(table, column, role) else None
     for role in ("user", "item"):
         if found[role] is None:
             remedy = f"Name it with --set data.columns.{role}=NAME"
-            if table.row_word == "line" and not any(map(is_known_header, table.frame)):
+            if not is_log:
+                remedy = f'Give it the header "{role}", and one {role} in each row'
+            elif table.row_word == "line" and sum(map(is_known_header, table.frame)) < 2:
                 remedy += ", or by its place (1, 2, ...) if the file has no header"
-            raise table.lacks(f"{role} column", remedy)
+            raise table.lacks(f"{role} column", f"{remedy}. It begins:\n{table.first_rows()}")
     if found["user"] == found["item"]:
         raise InputError(f'{table.name}: "{found["user"]}" cannot be both the user and the item')
-    return {role: column for role in ROLES if (column := found[role])}
+    return {role: column for role, column in found.items() if column}
+
+
+def find_pair_columns(
+    table: Table, of_log: Columns, of_people: bool, with_time: bool = True
+) -> dict[str, str]:
+    """For lists, follows and ignored items. The log's own column names are recognised here too."""
+    target = of_log.creator if of_people else of_log.item
+    named = {"user": of_log.user, "item": target, "time": of_log.time}
+    chosen = {role: table.named(name) for role, name in named.items() if table.has_header}
+    unused = ["rating", "weight", "type", "engaged", "creator"]
+    unused += [] if with_time and of_log.time != "" else ["time"]
+    return find_columns(table, Columns(**chosen | dict.fromkeys(unused, "")), of_people, False)
 
 
 def with_whole_times(table: Table, columns: dict[str, str]) -> Table:
@@ -66,18 +65,30 @@ def with_whole_times(table: Table, columns: dict[str, str]) -> Table:
     clock, day = columns.get("time"), table.named("date")
     if not clock or not day or clock == day:
         return table
-    written = table.frame[clock].dropna().head(100).astype("str")
+    written = table.frame[clock].dropna().head(100).astype(TEXT)
     if not written.str.match(r"\s*(\d\d?:\d\d|$)").all():
         return table
-    whole = table.frame[day].astype("str") + " " + table.frame[clock].astype("str")
-    return replace(
-        table, frame=table.frame.assign(**{clock: whole.fillna(table.frame[day].astype("str"))})
-    )
+    days = table.frame[day].astype(TEXT)
+    whole = days.str.cat(table.frame[clock].astype(TEXT), sep=" ").fillna(days)
+    return replace(table, frame=table.frame.assign(**{clock: whole}))
 
 
-def _other_person(table: Table) -> str | None:
-    only = table.frame.columns[0] if table.frame.shape[1] == 1 else None
-    return table.find("creator") or table.find("user") or only
+def _chosen(table: Table, role: str, name: str) -> str | None:
+    if not name or table.named(name):
+        return table.named(name)
+    if name.isdecimal() and 0 < int(name) <= table.frame.shape[1] and table.has_header:
+        return table.frame.columns[int(name) - 1]
+    raise table.lacks(f'column "{name}"', f"Correct data.columns.{role}.")
+
+
+def _recognised(table: Table, role: str) -> str | None:
+    best = next(iter(table.candidates(role)), [])
+    if len(best) > 1:
+        raise InputError(
+            f"{table.name}: the {role} could be any of {', '.join(best)}. "
+            f"Choose with --set data.columns.{role}=NAME"
+        )
+    return best[0] if best else None
 
 
 def _suits(table: Table, column: str, role: str) -> bool:
@@ -85,46 +96,7 @@ def _suits(table: Table, column: str, role: str) -> bool:
     if role == "type":
         return code_types(read_labels(table, column)) is not None
     if role == "engaged":
-        return bool(read_labels(table, column).ids.str.lower().isin([*YES, *NO]).all())
+        codes, labels = read_labels(table, column)
+        flags = np.asarray(labels.str.lower().isin([*YES, *NO]))[codes[codes != NONE]]
+        return bool(len(flags) and (flags.all() if letters(column) == "label" else flags.any()))
     return True
-
-
-def _by_place(table: Table, named: dict[str, str | None]) -> dict[str, str | None]:
-    """With no header: user, item, and then the next two columns by the look of their values."""
-    found, free = dict(named), [column for column in table.frame if column not in named.values()]
-    for role in ("user", "item"):
-        if role not in found:
-            found[role] = free.pop(0) if free else None
-    looks = {column: _look(table.frame[column]) for column in free[:2]}
-    for column, look in looks.items():
-        if look in ("rating", "amount") and found.get("rating") in looks:
-            look = "time"
-        if look == "amount":
-            if not {"time", "weight", "rating"} & {*looks.values(), *found}:
-                raise InputError(
-                    f"{table.name} has no header, and column {column} could hold weights or times. "
-                    f"Set data.columns.weight={column} or data.columns.time={column}"
-                )
-            look = None if "weight" in found or "rating" in found else "weight"
-        if look:
-            found.setdefault(look, column)
-    return found
-
-
-def _look(cells: pd.Series) -> str | None:
-    written = cells.dropna()
-    if written.empty:
-        return None
-    if pd.api.types.is_numeric_dtype(written):
-        largest = float(written.max())
-    else:
-        values = pd.Index(written.unique()).astype("str").str.strip()
-        numbers = to_numbers(values)
-        if values.str.match(r"\d+[-/.]\w+[-/.]\d+").mean() > 0.5:
-            return "time"
-        if not np.isfinite(numbers).any():
-            return "type" if len(values) <= MOST_TYPES else None
-        largest = float(np.nanmax(numbers))
-    return (
-        "time" if largest > _SMALLEST_TIME else "amount" if largest > _LARGEST_RATING else "rating"
-    )

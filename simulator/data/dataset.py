@@ -51,6 +51,8 @@ class Dataset:
     """How `weights` scales the log's plays or watch times, if it has them."""
     columns: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each table that was read, what each of its columns was taken to be."""
+    read_as: tuple[str, ...] = ()
+    """The same in words, a phrase for each table. See `reading_notes`."""
 
     def __repr__(self) -> str:
         n_users, n_items = self.shape
@@ -140,7 +142,7 @@ class Dataset:
 
     def groups(self, key: str) -> dict[str, pd.Index]:
         """The users or items with each value of an attribute. "Comedy|Drama" is two values."""
-        labels = pd.Series(self.attribute(key).array).str.split("|").explode().dropna()
+        labels = pd.Series(self.attribute(key).array).str.split("|", regex=False).explode().dropna()
         return dict(labels.groupby(labels).groups)
 
     def marks(self, key: str, members: pd.Index) -> Mask:
@@ -174,7 +176,9 @@ class Dataset:
 
     def to_options(self) -> dict[str, Any]:
         """The other `[data]` options with which `to_tables` loads as this data set again."""
-        return {
+        lowest = 0 if self.events.ratings is None else float(self.events.ratings.min())
+        return ({"min_rating": lowest} if lowest < 0 else {}) | {
+            "max_loss": 1,
             "catalogue": "table",
             "people": self.people,
             "follows_in_part": self.follows_in_part,

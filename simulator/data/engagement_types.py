@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recloop.arrays import Array
-from recloop.data.ids import Coded
+from recloop.data.ids import TEXT, Coded
 
 MOST_TYPES = 16
 OF_POSTS = ("like", "retweet", "reply", "quote")
@@ -50,4 +50,4 @@ def rank_types(types: Array, names: Sequence[str]) -> tuple[Array, tuple[str, ..
 def spell_types(types: Array, names: Sequence[str]) -> pd.Index:
     codes, mixes = pd.factorize(types)
     labels = ["|".join(name for name in names if mix & bits_of([name], names)) for mix in mixes]
-    return pd.Index(labels, dtype="str")[codes]
+    return pd.Index(labels, dtype=TEXT)[codes]

@@ -7,9 +7,12 @@ import numpy as np
 from recloop.arrays import NONE
 from recloop.data.dataset import Dataset
 from recloop.data.engagement_types import count_types
+from recloop.data.notes import reading_notes
 from recloop.metrics.sparsity import split_half_gap
 from recloop.metrics.tally import Tally
 from recloop.popularity import PopularityOptions
+
+__all__ = ["facts", "reading_notes"]
 
 
 def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
@@ -41,6 +44,7 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
     return found | {
         "attributes": data.attribute_keys(),
         "columns": {name: dict(roles) for name, roles in data.columns.items()},
+        "reading": reading_notes(data),
         "left_out": dict(data.left_out),
         "checksum": data.checksum,
     }

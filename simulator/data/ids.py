@@ -1,4 +1,4 @@
-"""Ids in their one canonical order, and the positions that stand for them.
+"""Ids in a canonical order, and the integer codes that stand for them.
 
 The text stays in Arrow throughout: as Python strings, a few million ids would take gigabytes.
 """
@@ -13,6 +13,13 @@ import pyarrow.compute as pc
 
 from recloop.arrays import NONE, Array, Ids, Mask, first_ids
 
+TEXT = (
+    pd.StringDtype("pyarrow_numpy")
+    if pd.__version__.startswith("2.2.")
+    else pd.StringDtype("pyarrow", np.nan)
+)
+"""What pandas 3 calls `str`. Before that, `astype(str)` turns a missing value into "nan"."""
+
 
 class Coded(NamedTuple):
     """A column of text, as positions in its distinct values. A missing cell is `NONE`."""
@@ -25,10 +32,14 @@ class Coded(NamedTuple):
 
 
 def as_arrow(text: pd.Index | pd.Series) -> pa.Array:
-    array = pa.array(text.astype("str").array)
+    array = pa.array(text.astype(TEXT).array)
     if isinstance(array, pa.ChunkedArray):
         return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     return array
+
+
+def from_arrow(text: pa.Array | pa.ChunkedArray) -> pd.api.extensions.ExtensionArray:
+    return text.cast(pa.large_string()).to_pandas(types_mapper=lambda _: TEXT).array
 
 
 def encode(text: pa.Array) -> Coded:
@@ -41,7 +52,7 @@ def encode(text: pa.Array) -> Coded:
     order, is_new = _sort(text)
     codes = np.empty(len(text), np.int32)
     codes[order] = np.cumsum(is_new, dtype=np.int32) - 1
-    return Coded(codes, pd.Index(text.take(order[is_new]).to_pandas(), dtype="str"))
+    return Coded(codes, pd.Index(from_arrow(text.take(order[is_new]))))
 
 
 def unite(columns: Sequence[Coded]) -> pd.Index:
@@ -52,6 +63,10 @@ def unite(columns: Sequence[Coded]) -> pd.Index:
         used.setdefault(id(ids), (ids, np.zeros(len(ids) + 1, bool)))[1][codes] = True
     first, *rest = [ids if marks[:-1].all() else ids[marks[:-1]] for ids, marks in used.values()]
     return encode(as_arrow(first.append(rest))).ids if rest else first
+
+
+def union(sets: Sequence[pd.Index]) -> pd.Index:
+    return unite([all_of(ids) for ids in sets])
 
 
 def all_of(ids: pd.Index) -> Coded:
@@ -78,6 +93,20 @@ def look_up(values: Array, codes: Array) -> Ids:
     return np.append(values, NONE).astype(np.int32)[codes]
 
 
+def value_of_each(owners: Coded, cells: Coded) -> tuple[Ids, int | None]:
+    """Each owner's value, blanks apart, and the first row that disagrees with an earlier one."""
+    written = (owners.codes != NONE) & (cells.codes != NONE)
+    whose, codes = owners.codes[written], cells.codes[written]
+    values = np.full(len(owners.ids), NONE, np.int32)
+    values[whose[::-1]] = codes[::-1]
+    agree = values[whose] == codes
+    return values, None if agree.all() else int(np.flatnonzero(written)[agree.argmin()])
+
+
+def examples(ids: pd.Index) -> str:
+    return ", ".join(f'"{value:.40}"' for value in ids[:3]) or "none"
+
+
 def rows_for(ids: pd.Index, table: pd.DataFrame) -> pd.DataFrame:
     """A table of text with one row for each of these ids, missing where it had none."""
     if table.index.equals(ids):
@@ -90,20 +119,20 @@ def rows_for(ids: pd.Index, table: pd.DataFrame) -> pd.DataFrame:
 def _sort(text: pa.Array) -> tuple[Array, Mask]:
     """The sorting order, and which places in it begin a new value.
 
-    Numbers sort several times as fast as text, so text is compared only where the openings tie.
+    Numbers sort several times as fast as text, so text is compared only where prefixes tie.
     """
-    openings = _openings(text)
-    order = np.argsort(openings)
-    openings = openings[order]
+    prefixes = _prefixes(text)
+    order = np.argsort(prefixes)
+    prefixes = prefixes[order]
     is_new = np.ones(len(text), bool)
-    tied = np.flatnonzero(openings[1:] == openings[:-1])
-    shared = pa.array(openings[tied[_differ(text, order, tied)]])
-    unsettled = np.array(pc.is_in(openings, value_set=shared), bool)
+    tied = np.flatnonzero(prefixes[1:] == prefixes[:-1])
+    shared = pa.array(prefixes[tied[_differ(text, order, tied)]])
+    unsettled = np.array(pc.is_in(prefixes, value_set=shared), bool)
     rows = order[unsettled]
     order[unsettled] = rows[
         pc.sort_indices(
-            pa.table({"opening": openings[unsettled], "text": text.take(rows)}),
-            [("opening", "ascending"), ("text", "ascending")],
+            pa.table({"prefix": prefixes[unsettled], "text": text.take(rows)}),
+            [("prefix", "ascending"), ("text", "ascending")],
         ).to_numpy()
     ]
     is_new[tied + 1] = False
@@ -122,13 +151,13 @@ def _differ(text: pa.Array, order: Array, places: Array) -> Mask:
     )
 
 
-def _openings(text: pa.Array) -> Array:
+def _prefixes(text: pa.Array) -> Array:
     """One byte for the length of a whole number, and then the first seven bytes of the text."""
-    openings = np.empty(len(text), np.uint64)
+    prefixes = np.empty(len(text), np.uint64)
     for start in range(0, len(text), 2**18):
         some = text[start : start + 2**18].cast(pa.string())
         padded = pc.binary_slice(pc.ascii_rpad(some, 8, "\0").cast(pa.binary()), 0, 8)
         words = np.frombuffer(padded.buffers()[2], ">u8", len(some))
         digits = np.where(pc.ascii_is_decimal(some), np.minimum(pc.binary_length(some), 254), 255)
-        openings[start : start + 2**18] = digits.astype(np.uint64) << 56 | words >> 8
-    return openings
+        prefixes[start : start + 2**18] = digits.astype(np.uint64) << 56 | words >> 8
+    return prefixes

@@ -1,17 +1,19 @@
 """From a table of interactions to events."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from recloop.arrays import NONE, Array, Mask, Singles
-from recloop.data.columns import NO, YES
 from recloop.data.engagement_types import MOST_TYPES, code_types
 from recloop.data.ids import Coded, recode
 from recloop.data.io.cells import read_ids, read_labels, read_numbers, read_seconds
+from recloop.data.io.headers import words
 from recloop.data.io.table import Table
+from recloop.data.joins import GO_ON
+from recloop.data.options import DataOptions
 from recloop.errors import InputError
 from recloop.events import Events
 
@@ -37,12 +39,18 @@ class Interactions:
         return Coded(self.events.items, self.item_ids)
 
     def without(self, dropped: Mask, reason: str) -> "Interactions":
+        return self.without_any([(reason, dropped)])
+
+    def without_any(self, reasons: Iterable[tuple[str, Mask]]) -> "Interactions":
+        """Less the marked events, each of which is counted under the first reason that marks it."""
+        dropped, left_out = np.zeros(len(self.events), bool), dict(self.left_out)
+        for reason, marks in reasons:
+            if marks.any() and (count := int(np.count_nonzero(marks & ~dropped))):
+                left_out[reason] = left_out.get(reason, 0) + count
+                dropped |= marks
         if not dropped.any():
             return self
-        count = self.left_out.get(reason, 0) + int(dropped.sum())
-        return replace(
-            self, events=self.events[~dropped], left_out={**self.left_out, reason: count}
-        )
+        return replace(self, events=self.events[~dropped], left_out=left_out)
 
     def placed(self, user_ids: pd.Index, item_ids: pd.Index) -> Events:
         """The events as positions in other ids, less those whose user or item is not there."""
@@ -56,37 +64,55 @@ class Interactions:
 
 
 def read_interactions(
-    table: Table, columns: Mapping[str, str], time_format: str | None = None
+    table: Table, columns: Mapping[str, str], options: DataOptions
 ) -> tuple[Interactions, Table]:
     """The events, and the rows of the table that they came from."""
     users, items = read_ids(table, columns["user"]), read_ids(table, columns["item"])
     whole = (users.codes != NONE) & (items.codes != NONE)
-    left_out = {"with no user or no item": _count_written(table.frame[~whole])}
+    blank = _count_written(table.frame[~whole])
+    if blank > options.max_loss * (blank + whole.sum()):
+        role = "user" if (users.codes == NONE).sum() >= (items.codes == NONE).sum() else "item"
+        raise _mostly_blank(table, columns, role, blank, blank + int(whole.sum()))
+    left_out = {"with no user or no item": blank}
     for reason, dropped in _not_events(users, items, columns).items():
         left_out[reason] = int((dropped & whole).sum())
         whole &= ~dropped
     if not whole.any():
         raise InputError(f"{table.name} has no row with both a user and an item")
-    table = replace(table, frame=table.frame[list(dict.fromkeys(columns.values()))]).rows(whole)
+    table = table.rows(whole)
     types, type_names = _read_types(table, columns.get("type"))
     events = Events(
         users.codes if whole.all() else users.codes[whole],
         items.codes if whole.all() else items.codes[whole],
-        _read_amounts(table, columns.get("rating"), lowest=-np.inf),
-        read_seconds(table, columns["time"], time_format) if "time" in columns else None,
+        _read_amounts(table, columns.get("rating")),
+        read_seconds(table, columns["time"], options.time_format) if "time" in columns else None,
         types,
-        _read_amounts(table, columns.get("weight"), lowest=0),
+        _read_amounts(table, columns.get("weight")),
     )
     left_out = {reason: count for reason, count in left_out.items() if count}
     return Interactions(events, users.ids, items.ids, type_names, left_out), table
 
 
-def read_flags(table: Table, column: str) -> Mask:
-    codes, labels = read_labels(table, column)
-    words = labels.str.lower()
-    if not (known := np.append(words.isin([*YES, *NO]), True)[codes]).all():
-        raise table.fault(int(known.argmin()), column, "should be 0 or 1, or true or false")
-    return np.append(words.isin(YES), False)[codes]
+def _mostly_blank(
+    table: Table, columns: Mapping[str, str], role: str, blank: int, rows: int
+) -> InputError:
+    fuller = [
+        column
+        for column in table.frame
+        if column not in columns.values()
+        and {role, "id"} & set(words(column))
+        and np.count_nonzero(read_labels(table, column).codes != NONE) > rows - blank
+    ]
+    fuller.sort(key=lambda column: role not in words(column))
+    hint = (
+        f" More rows have {', '.join(fuller)}: try --set data.columns.{role}={fuller[0]}."
+        if fuller
+        else ""
+    )
+    return InputError(
+        f"{table.name}: {blank:,} of {rows:,} rows would be left out, as they have no {role} in "
+        f"{table.label(columns[role])}.{hint} {GO_ON}"
+    )
 
 
 def _not_events(users: Coded, items: Coded, columns: Mapping[str, str]) -> dict[str, Mask]:
@@ -105,13 +131,10 @@ def _not_events(users: Coded, items: Coded, columns: Mapping[str, str]) -> dict[
     return found
 
 
-def _read_amounts(table: Table, column: str | None, lowest: float) -> Singles | None:
+def _read_amounts(table: Table, column: str | None) -> Singles | None:
     numbers = read_numbers(table, column) if column else None
     if column is None or numbers is None:
         return None
-    if numbers.min() < lowest:
-        problem = "is below 0, so it is no weight. Name the column as data.columns.rating"
-        raise table.fault(int((numbers < lowest).argmax()), column, problem)
     if max(numbers.max(), -numbers.min()) > 1e15:
         raise table.fault(int(abs(numbers).argmax()), column, "is too large; the limit is 1e15")
     return numbers.astype(np.float32) + np.float32(0)  # so that -0 and 0 are one value

@@ -8,18 +8,22 @@ import pandas as pd
 from pydantic import Field, PlainValidator, field_validator
 
 from recloop.data.dataset import Confidence, Dataset
+from recloop.data.io.frames import is_frame, to_pandas
 from recloop.options import Options
 
 
-def _as_source(value: Any) -> Any:
+def as_source(value: Any) -> Any:
+    """A path as text, and an Arrow or polars table as a pandas DataFrame."""
     if isinstance(value, pd.DataFrame | Dataset):
         return value
+    if is_frame(value):
+        return to_pandas(value)
     if isinstance(value, str | PathLike | int) and str(value):
         return str(value)
-    raise ValueError("should be a path, a name or a DataFrame")
+    raise ValueError("should be a path, a name, or a pandas, polars or Arrow table")
 
 
-Source = Annotated[Any, PlainValidator(_as_source)]
+Source = Annotated[Any, PlainValidator(as_source)]
 
 TABLES = ("source", "creators", "users", "items", "follows", "ignored")
 """The options that name a table."""
@@ -57,12 +61,17 @@ class DataOptions(Options):
     people: bool | None = Field(
         None, description="Whether users and creators share one set of ids; inferred if unset"
     )
-    min_rating: float | None = Field(None, description="Drop events that are rated below this")
+    min_rating: float | None = Field(
+        None, description="Drop events that are rated below this; if unset, those below 0"
+    )
     min_weight: float | None = Field(None, description="Drop events whose weight is below this")
     confidence: Confidence = Field("log", description="How much more a heavier event counts")
     types: list[str] | None = Field(None, description="Keep only events of these types")
-    ignored_types: list[str] = Field(
-        ["impression"], description="Types that mean an item was shown, and are no engagement"
+    ignored_types: list[str] | None = Field(
+        None, description="Types that are no engagement; if unset, impressions, skips and the like"
+    )
+    max_loss: float = Field(
+        0.5, ge=0, le=1, description="Stop if a larger share of rows lack an id, or of ids a match"
     )
     sample: float = Field(1.0, gt=0, le=1, description="Keep this share of users, chosen by id")
     core: int = Field(

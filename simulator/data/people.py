@@ -1,41 +1,44 @@
 """Logs whose users are also their creators."""
 
 from recloop.arrays import NONE
-from recloop.data.ids import all_of, positions, recode, unite
+from recloop.data.ids import all_of, positions, recode
+from recloop.data.inputs import Authorship, Inputs
 from recloop.data.interactions import Interactions
 from recloop.data.options import DataOptions
-from recloop.data.parts import Authorship, Parts
 from recloop.errors import InputError
 
 
-def make_people_the_items(name: str, parts: Parts, options: DataOptions) -> None:
+def make_people_the_items(name: str, inputs: Inputs, options: DataOptions) -> None:
     """For a log of who engaged with whom: each item is a person, and its own creator."""
-    log = parts.log
+    log = inputs.log
     overlap = (positions(log.user_ids, log.item_ids) != NONE).any()
-    if "item" in parts.attributes or (not options.people and (parts.things or not overlap)):
+    if "item" in inputs.attributes or (not options.people and (inputs.things or not overlap)):
         raise InputError(
             f"{name} is a log of users and items. To recommend people, set data.creators; "
             "or data.people=true if its items are people"
         )
-    item_ids = unite([all_of(part.item_ids) for part in parts.logs])
-    parts.made_by = Authorship(item_ids, all_of(item_ids))
+    item_ids = inputs.item_ids()
+    inputs.made_by = Authorship(item_ids, all_of(item_ids))
 
 
-def are_people(parts: Parts, options: DataOptions) -> bool:
-    """Numbers may coincide by chance, so they count only if users follow users who made nothing."""
-    for said in (options.people, parts.people):
+def are_people(inputs: Inputs, options: DataOptions) -> bool:
+    """Whether users and creators are one set of people, as they are if they share ids.
+
+    Numeric ids may coincide by chance, so they count only if users follow users who made nothing.
+    """
+    for said in (options.people, inputs.people):
         if said is not None:
             return said
-    if parts.made_by is None:
+    if inputs.made_by is None:
         return False
-    creators = parts.made_by.creators.ids
-    shared = creators[positions(parts.log.user_ids, creators) != NONE]
+    creators = inputs.made_by.creators.ids
+    shared = creators[positions(inputs.log.user_ids, creators) != NONE]
     if len(shared) == 0 or not shared.str.isdigit().all():
         return len(shared) > 0
-    if parts.follows is None:
+    if inputs.follows is None:
         return False
-    followed = parts.follows.item_ids
-    if (followed.isin(parts.log.user_ids) & ~followed.isin(creators)).any():
+    followed = inputs.follows.item_ids
+    if (followed.isin(inputs.log.user_ids) & ~followed.isin(creators)).any():
         return True
     raise InputError(
         f'"{shared[0]}" is the id of both a user and a creator. Set data.people=true if users and '
@@ -43,13 +46,13 @@ def are_people(parts: Parts, options: DataOptions) -> bool:
     )
 
 
-def drop_own(parts: Parts) -> None:
+def drop_own(inputs: Inputs) -> None:
     """Leave out what people did with their own items."""
 
     def less_own(log: Interactions, made_by: Authorship) -> Interactions:
         authors = recode(made_by.of(log.item_ids), log.user_ids)
         return log.without(authors[log.events.items] == log.events.users, "to oneself")
 
-    if parts.made_by:
-        parts.log = less_own(parts.log, parts.made_by)
-        parts.ignored = parts.ignored and less_own(parts.ignored, parts.made_by)
+    if inputs.made_by:
+        inputs.log = less_own(inputs.log, inputs.made_by)
+        inputs.ignored = inputs.ignored and less_own(inputs.ignored, inputs.made_by)

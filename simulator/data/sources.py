@@ -9,19 +9,20 @@ from recloop.data.assembly import assemble
 from recloop.data.dataset import Dataset
 from recloop.data.formats.challenge import read_challenge
 from recloop.data.formats.challenge_rows import is_challenge
-from recloop.data.formats.folders import data_files, find_tables
+from recloop.data.formats.folders import find_tables
 from recloop.data.formats.movielens import read_movielens
-from recloop.data.interactions import Interactions
-from recloop.data.io.files import read_table
+from recloop.data.inputs import ListedIds
+from recloop.data.io.files import data_files, unpacked
 from recloop.data.io.memory import release_memory
+from recloop.data.io.readers import parquet_parts, read_table
 from recloop.data.io.table import Table
+from recloop.data.logs import read_log
 from recloop.data.options import TABLES, Columns, DataOptions
-from recloop.data.parts import read_log
-from recloop.data.sides import add_side_tables
+from recloop.data.side_tables import add_side_tables
 from recloop.errors import InputError
 
 Sources = Mapping[str, Path | pd.DataFrame]
-"""By role. The `source` may be a folder, which brings side tables of its own."""
+"""By role. The `source` may be a folder or a zip archive, which brings side tables of its own."""
 
 
 def read_sources(
@@ -30,40 +31,45 @@ def read_sources(
     options: DataOptions,
     synthetic: bool = False,
     of_people: bool = False,
-    listed: Interactions | None = None,
+    listed: ListedIds | None = None,
 ) -> Dataset:
     """The data set in `sources`, with any side tables that `options` names in place of theirs.
 
     The users and items in `listed` are added to it, with no events.
     """
     named = {role: side for role in TABLES[1:] if (side := getattr(options, role)) is not None}
-    lists_people, of_people = of_people, of_people or bool(options.people)
+    of_people = of_people or bool(options.people)
     source = sources["source"]
+    if isinstance(source, Path) and source.suffix.lower() == ".zip" and not source.is_dir():
+        with unpacked(source) as inside:
+            return read_sources(
+                name, {**sources, "source": inside}, options, synthetic, of_people, listed
+            )
     shards = _challenge_files(source) if isinstance(source, Path) else []
-    if isinstance(source, Path) and not shards and source.is_dir() and source.suffix != ".parquet":
+    if isinstance(source, Path) and not shards and source.is_dir() and not parquet_parts(source):
         sources = {**sources, **find_tables(source, of_people and "creators" not in named)}
     sources = {**sources, **named}
     sides = {role: _read(sources[role], f"data.{role}") for role in TABLES[1:] if role in sources}
     if shards:
         if options.columns != Columns():
             raise InputError("RecSys Challenge files have fixed fields, so remove data.columns")
-        parts = read_challenge(shards, options)
+        inputs = read_challenge(shards, options)
         options = options.model_copy(update={"sample": 1})
     elif options.vocabulary is not None:
         raise InputError("data.vocabulary is for RecSys Challenge files, and the log is not one")
     else:
         label = name if synthetic else "the DataFrame"
-        parts = read_log(_read(sources["source"], label), options, of_people)
-    add_side_tables(parts, sides, options, of_people)
-    parts.listed, parts.lists_people = listed, lists_people
-    data = assemble(name, parts, options, synthetic, of_people)
-    del parts, sides
+        inputs = read_log(_read(sources["source"], label), options, of_people)
+    add_side_tables(inputs, sides, options, of_people)
+    inputs.listed = listed
+    data = assemble(name, inputs, options, synthetic, of_people)
+    del inputs, sides
     release_memory()
     return data
 
 
 def _challenge_files(source: Path) -> list[Path]:
-    files = data_files(source) if source.is_dir() else [source]
+    files = list(filter(Path.is_file, data_files(source))) if source.is_dir() else [source]
     return files if files and is_challenge(files[0]) else []
 
 

@@ -10,16 +10,16 @@ import pyarrow as pa
 from recloop.arrays import NONE, Array, Ids
 from recloop.data.engagement_types import OF_POSTS
 from recloop.data.formats.challenge_rows import Rows, read_rows
-from recloop.data.ids import Coded, as_arrow, encode
+from recloop.data.ids import Coded, as_arrow, encode, from_arrow
+from recloop.data.inputs import Authorship, Inputs
 from recloop.data.interactions import Interactions
 from recloop.data.io.memory import release_memory
 from recloop.data.options import DataOptions
-from recloop.data.parts import Authorship, Parts
 from recloop.errors import InputError
 from recloop.events import Events
 
 
-def read_challenge(paths: Sequence[Path], options: DataOptions) -> Parts:
+def read_challenge(paths: Sequence[Path], options: DataOptions) -> Inputs:
     """The rows of one or more files, of the readers in `options.sample`."""
     rows = read_rows(paths, options.sample, options.vocabulary)
     tweets = encode(rows.take("tweet"))
@@ -37,7 +37,8 @@ def read_challenge(paths: Sequence[Path], options: DataOptions) -> Parts:
     follows = Events(authors, readers)[rows.numbers("follows")]
     a_row = np.empty(len(tweets.ids), np.int32)
     a_row[tweets.codes] = np.arange(len(times), dtype=np.int32)
-    return Parts(
+    others = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
+    return Inputs(
         pairs(engaged),
         pairs(ignored),
         pairs(follows, people),
@@ -49,6 +50,7 @@ def read_challenge(paths: Sequence[Path], options: DataOptions) -> Parts:
         people=True,
         follows_in_part=True,
         columns={paths[0].name: {"24 fields": "RecSys Challenge format"}},
+        read_as=[f"{paths[0].name}{others} as RecSys Challenge rows, of a reader and a tweet"],
     )
 
 
@@ -86,4 +88,4 @@ def _as_text(values: pa.Array) -> pd.api.extensions.ExtensionArray:
     release_memory()
     if pa.types.is_dictionary(values.type):
         values = values.dictionary.cast(pa.large_string()).take(values.indices)
-    return values.cast(pa.large_string()).to_pandas().array
+    return from_arrow(values)

@@ -3,23 +3,14 @@
 from pathlib import Path
 
 from recloop.data.formats import movielens
+from recloop.data.io.files import data_files
 from recloop.data.options import TABLES
 from recloop.errors import InputError
-
-_NOTES = ("readme", "license", "licence", "terms")
-
-
-def data_files(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.is_file() and not path.name.lower().startswith((".", "_", *_NOTES))
-    )
 
 
 def find_tables(folder: Path, of_people: bool) -> dict[str, Path]:
     """The files by their role, for MovieLens, Last.fm, RecBole or tables named after their role."""
-    files = data_files(folder)
+    files = [path for path in data_files(folder) if path.is_file() or path.suffix == ".parquet"]
     by_role = {role: path for path in files if (role := path.name.partition(".")[0]) in TABLES}
     logs = [path.stem for path in files if path.suffix == ".inter"]
     others = [path.name for path in files if path not in by_role.values()]
@@ -36,8 +27,9 @@ def find_tables(folder: Path, of_people: bool) -> dict[str, Path]:
     if len(others) == 1:
         layouts.append({"source": others[0]})
     for layout in layouts:
-        found = {role: folder / name for role, name in layout.items() if (folder / name).is_file()}
+        found = {role: folder / name for role, name in layout.items() if (folder / name).exists()}
         if "source" in found:
             return by_role | found
+    where = folder.resolve().name
     names = ", ".join(path.name for path in files[:20]) or "no files"
-    raise InputError(f"it is not clear which file in {folder} is the log. Name one of: {names}")
+    raise InputError(f"it is not clear which file in {where} is the log. Name one of: {names}")

@@ -8,7 +8,8 @@ import pandas as pd
 
 from recloop.arrays import NONE
 from recloop.data.io.cells import read_ids, read_numbers
-from recloop.data.io.files import opening_lines, read_fields
+from recloop.data.io.delimited import read_delimited
+from recloop.data.io.files import opening_lines
 from recloop.data.io.layout import Layout
 from recloop.data.io.table import Table
 
@@ -53,14 +54,14 @@ def read_movielens(path: Path) -> Table | None:
     first = next(line for line in opening_lines(path) if line.strip()).split(separator)
     if len(first) != len(headers) or not first[0].strip().isdigit():
         return None
-    table = read_fields(path, Layout(separator, headers, quoted=False))
+    table = read_delimited(path, Layout(separator, headers, quoted=False))
     if "age" in headers:
         return _group_ages(table)
     return _join_genres(table) if path.name == "u.item" else table
 
 
 def _join_genres(items: Table) -> Table:
-    flags = (items.frame[list(GENRES)].astype("str") == "1").to_numpy()
+    flags = (items.frame[list(GENRES)].astype(str) == "1").to_numpy(bool)
     genres = ["|".join(np.array(GENRES)[row]) for row in flags]
     return replace(items, frame=items.frame[["item", "title"]].assign(genres=genres))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,9 @@ from pandas.api.types import (
 )
 
 from recloop.arrays import NONE, Array, Floats, Ids
-from recloop.data.ids import Coded, encode, look_up
+from recloop.data.ids import TEXT, Coded, encode, look_up
+from recloop.data.io.frames import plain_type
+from recloop.data.io.headers import words
 from recloop.data.io.notation import (
     are_ambiguous,
     date_formats,
@@ -28,17 +31,25 @@ from recloop.data.io.notation import (
 from recloop.data.io.table import Table
 from recloop.errors import InputError
 
+_SEVERAL = "holds several values. Give each id a row of its own, as DataFrame.explode does"
+
 
 def read_ids(table: Table, column: str) -> Coded:
     """Text as written, less the spaces around it. A blank cell is missing."""
+    cells = table.frame[column]
+    if any(map(is_list_like, cells.iloc[:1000].dropna().iloc[:10])):
+        raise table.fault(int(cells.notna().argmax()), column, _SEVERAL)
     codes, values = _distinct(table, column)
     if is_float_dtype(values):
         exact = 2 ** (np.finfo(getattr(values.dtype, "numpy_dtype", values.dtype)).nmant + 1)
         _check(table, column, codes, abs(values) < exact, "has lost digits: store ids as text")
     elif not is_numeric_dtype(values):
-        rounded = values.astype("str").str.fullmatch(r"\s*\d[.,]\d+[Ee]\+\d\d\s*")
+        rounded = values.astype(TEXT).str.fullmatch(r"\s*\d[.,]\d+[Ee]\+\d\d\s*")
         _check(table, column, codes, ~rounded, "was rounded by a spreadsheet: store ids as text")
-        one_line = ~values.astype("str").str.strip().str.contains("\n")
+        lists = values[:1000].astype(TEXT).str.match(r"(?:\[[^]]*[ ,].*\]|\d+(?:[ ,]+\d+){3,})$")
+        if len(lists) and lists.mean() > 0.5:
+            raise table.fault(int((codes == lists.argmax()).argmax()), column, _SEVERAL)
+        one_line = ~values.astype(TEXT).str.strip().str.contains("\n")
         _check(table, column, codes, one_line, "spans lines. Is a quotation mark left open?")
     return _coded(codes, values)
 
@@ -61,7 +72,8 @@ def read_numbers(table: Table, column: str) -> Floats | None:
     numbers = to_numbers(values)
     _check(table, column, codes, np.isfinite(numbers), "is not a number", blank_ok=False)
     problem = "could hold decimals or thousands. Save numbers with no thousands separator"
-    _check(table, column, codes, ~are_ambiguous(values), problem)
+    if not is_numeric_dtype(values):
+        _check(table, column, codes, ~are_ambiguous(values), problem)
     return numbers[codes]
 
 
@@ -71,8 +83,10 @@ def read_seconds(table: Table, column: str, time_format: str | None) -> Floats |
     problem = 'is not a time. Set data.time_format, or data.columns.time="" to use no times'
     if cells.isna().all():
         return None
+    are_dates = bool({"date", "datetime", "invoicedate"} & set(words(column)))
     if is_numeric_dtype(cells) and time_format is None:
-        seconds = numbers_to_seconds(_finite(table, column, problem), column)
+        seconds = numbers_to_seconds(_finite(table, column, problem), are_dates)
+        _check(table, column, None, np.isfinite(seconds), "is in another unit than other times")
     elif is_datetime64_any_dtype(cells):
         seconds = to_seconds(pd.DatetimeIndex(cells))
         _check(table, column, None, np.isfinite(seconds), problem)
@@ -80,12 +94,12 @@ def read_seconds(table: Table, column: str, time_format: str | None) -> Floats |
         codes, values = _distinct(table, column)
         if _is_blank(values):
             return None
-        opening = values[:100].astype("str")
+        opening = values[:100].astype(TEXT)
         numeric = np.isfinite(to_numbers(opening)) & ~opening.str.contains(":")
         if time_format is None and numeric.mean() > 0.5:
-            seconds = numbers_to_seconds(to_numbers(values), column)
+            seconds = numbers_to_seconds(to_numbers(values), are_dates)
         else:
-            text = values.astype("str").str.strip()
+            text = values.astype(TEXT).str.strip()
             text = text if time_format else text.str.removesuffix(" UTC")
             seconds = _from_dates(table, column, codes, text, time_format)
         _check(table, column, codes, np.isfinite(seconds), problem, blank_ok=False)
@@ -95,13 +109,32 @@ def read_seconds(table: Table, column: str, time_format: str | None) -> Floats |
 
 def _distinct(table: Table, column: str) -> tuple[Ids, pd.Index]:
     cells = table.frame[column]
+    if isinstance(cells.dtype, pd.ArrowDtype):
+        plain = pa.array(cells.array).cast(plain_type(cells.dtype.pyarrow_dtype))
+        cells = pd.Series(pd.arrays.ArrowExtensionArray(plain), copy=False)
     try:
         codes, values = pd.factorize(cells)
     except (TypeError, NotImplementedError):
         codes, values = pd.factorize(cells.astype(object).map(_joined, na_action="ignore"))
     if isinstance(values, pd.CategoricalIndex):
         values = values.astype(values.categories.dtype)
+    first = next(iter(values[:1]), None)
+    if isinstance(first, bytes):
+        values = _decoded(values)
+    elif values.dtype == object and values.inferred_type in ("floating", "mixed-integer-float"):
+        values = values.astype(np.float64)
+    elif values.dtype == object:
+        values = pd.Index(map(str, values), dtype=TEXT)
     return codes.astype(np.int32), values
+
+
+def _decoded(values: pd.Index) -> pd.Index:
+    """Bytes as the text that they spell, or else as UUIDs or in hexadecimal."""
+    cells = [cell if isinstance(cell, bytes) else str(cell).encode() for cell in values]
+    text = [cell.decode(errors="surrogateescape") for cell in cells]
+    if not all(map(str.isprintable, text)):
+        text = [str(UUID(bytes=cell)) if len(cell) == 16 else cell.hex() for cell in cells]
+    return pd.Index(text, dtype=TEXT)
 
 
 def _joined(cell: Any) -> str:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import TextIO
 
 import numpy as np
@@ -10,27 +13,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from recloop.arrays import Mask
+from recloop.data.ids import from_arrow
+from recloop.data.io.files import open_text
+from recloop.data.io.headers import TYPE_SUFFIX, distinct_headers, letters
 from recloop.data.io.layout import Layout
 from recloop.data.io.memory import release_memory
-from recloop.data.io.table import Table, distinct_headers
+from recloop.data.io.quoting import Record, read_record
+from recloop.data.io.table import Table
 from recloop.errors import InputError
 
 BLOCK = 2**23
-_RECBOLE_TYPE = re.compile(r":(token|float)(_seq)?$")
+ONE_PAIR_A_LINE = "If a line is a user and all of their items, save one user and one item a line."
+_MOST_LINES_IN_A_VALUE = 2000
 
 
-def read_delimited(stream: TextIO, name: str, layout: Layout) -> Table:
+def read_delimited(path: Path, layout: Layout) -> Table:
     """Every cell as written, indexed by line number."""
-    for _ in range(layout.skip):
-        stream.readline()
     chunks: list[list[pa.Array]] = [[] for _ in layout.headers]
     first = line = layout.skip + 1
-    for text in _blocks(stream, layout):
-        block = _split(text, name, layout, line)
-        line += len(block)
-        for column, cells in zip(chunks, block.columns, strict=True):
-            column += map(_compact, cells.chunks)
-    headers = distinct_headers([_RECBOLE_TYPE.sub("", header) for header in layout.headers])
+    with open_text(path) as stream:
+        for _ in range(layout.skip):
+            stream.readline()
+        while text := stream.read(BLOCK):
+            block = _split(layout.tidy(text + stream.readline()), stream, layout, path.name, line)
+            line += len(block)
+            for column, cells in zip(chunks, block.columns, strict=True):
+                column += map(_compact, cells.chunks)
+    headers = distinct_headers([TYPE_SUFFIX.sub("", header) for header in layout.headers])
     columns = {}
     for header, written in zip(headers, layout.headers, strict=True):
         cells = _joined(chunks.pop(0))
@@ -38,37 +48,85 @@ def read_delimited(stream: TextIO, name: str, layout: Layout) -> Table:
         if written or cells.null_count < len(cells):
             columns[header] = _as_series(cells, written)
     if all(column.isna().all() for column in columns.values()):
-        raise InputError(f"{name} has a header but no rows")
-    frame = pd.DataFrame(columns, copy=False).set_axis(pd.RangeIndex(first, line))
+        raise InputError(f"{path.name} has a header but no rows")
+    frame = pd.DataFrame(columns, copy=False)
+    frame.index = pd.RangeIndex(first, line)
     release_memory()
-    return Table(name, frame, has_header=any(layout.headers))
+    return Table(path.name, frame, has_header=any(layout.headers))
 
 
-def _blocks(stream: TextIO, layout: Layout) -> Iterator[str]:
-    """Whole lines, which do not end inside a quoted value."""
-    while text := stream.read(BLOCK):
-        pieces = [text, stream.readline()]
-        quotes = text.count('"') + pieces[1].count('"') if layout.quoted else 0
-        while quotes % 2 and pieces[-1] and len(pieces) < 1000:
-            pieces.append(stream.readline())
-            quotes += pieces[-1].count('"')
-        # Old Windows programs end a file with Ctrl-Z, and joined files keep their byte-order marks.
-        yield layout.tidy("".join(pieces).rstrip("\x1a").replace("\ufeff", "")) or "\n"
+def _split(text: str, stream: TextIO, layout: Layout, name: str, first_line: int) -> pa.Table:
+    """A row for each line. Arrow parses them all, once the irregular ones have been rewritten."""
+    content = text.encode() or b"\n"
+    if not (layout.quoted and '"' in text) or _are_regular([content], layout)[0]:
+        with suppress(pa.ArrowInvalid):
+            return _parse(content, layout)
+    lines = text.removesuffix("\n").split("\n")
+    regular, width = _are_regular(lines, layout).tolist(), len(layout.headers)
+
+    def after(start: int) -> Iterator[str]:
+        for at in range(start + 1, start + _MOST_LINES_IN_A_VALUE):
+            if at == len(lines):
+                if not (more := stream.readline()):
+                    return
+                lines.append(layout.tidy(more).removesuffix("\n"))
+                regular.append(False)
+            yield lines[at]
+
+    for at, line in enumerate(lines):
+        if regular[at] or not line:
+            continue
+        try:
+            if layout.quoted and '"' in line:
+                record = read_record(line, partial(after, at), layout.delimiter, width)
+            else:
+                record = Record(line.split(layout.delimiter))
+            if record.stray and layout.delimiter != "\t":
+                _check_ids(record.cells, layout)
+            # A value's other lines stay as empty rows, so that line numbers hold.
+            lines[at : at + record.lines] = [_row(record.cells, layout)] + [""] * (record.lines - 1)
+        except InputError as error:
+            raise InputError(f"{name}, line {first_line + at}: {error}") from None
+    return _parse("\n".join([*lines, ""]).encode(), layout)
 
 
-def _split(text: str, name: str, layout: Layout, first_line: int) -> pa.Table:
+def _are_regular(texts: list[str] | list[bytes], layout: Layout) -> Mask:
+    """Whether each line of each text is empty or a full row, with no quotation mark left open."""
+    mark, width = re.escape(layout.delimiter), len(layout.headers)
+    if width > 200:  # too many for the pattern to count
+        return np.zeros(len(texts), bool)
+    bare = rf'(?:[^" \n{mark}][^\n{mark}]*)?'
+    bare = bare if layout.delimiter == " " else f" *{bare}"
+    cell = rf'(?:"(?:[^"\n]|"")*"|{bare})' if layout.quoted else rf"[^\n{mark}]*"
+    row = f"(?:{cell}(?:{mark}{cell}){{{width - 1}}})?"
+    pattern = rf"^(?:{row}\n)*{row}$"
+    return np.array(pc.match_substring_regex(pa.array(texts, pa.binary()), pattern), bool)
+
+
+def _check_ids(cells: list[str], layout: Layout) -> None:
+    """A stray mark does no harm in a title, but would make a new id."""
+    for place, (cell, header) in enumerate(zip(cells, layout.headers, strict=False)):
+        holds_ids = re.search("(id|user|item)$", letters(header)) if header else place < 2
+        if holds_ids and cell.lstrip().startswith('"'):
+            raise InputError("a quotation mark is never closed")
+
+
+def _row(cells: list[str], layout: Layout) -> str:
     width = len(layout.headers)
-    columns = [str(column) for column in range(width)]
-    uneven: dict[int, str] = {}
+    if "".join(cells[width:]).strip():
+        raise InputError(
+            f"{len(cells)} values where the table has {width} columns. Put quotes around a value "
+            f"that holds the separator. {'' if any(layout.headers) else ONE_PAIR_A_LINE}".strip()
+        )
+    if layout.quoted:
+        cells = ['"' + cell.replace('"', '""') + '"' for cell in cells]
+    return layout.delimiter.join((cells + [""] * width)[:width])
 
-    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        uneven[row.number - 1] = row.text
-        return "skip"
 
-    content = text.encode()
-    block = pyarrow.csv.read_csv(
+def _parse(content: bytes, layout: Layout) -> pa.Table:
+    columns = [str(column) for column in range(len(layout.headers))]
+    return pyarrow.csv.read_csv(
         pa.BufferReader(content),
-        # Only a single thread knows the line numbers.
         pyarrow.csv.ReadOptions(
             column_names=columns, use_threads=False, block_size=len(content) + 1
         ),
@@ -77,7 +135,6 @@ def _split(text: str, name: str, layout: Layout, first_line: int) -> pa.Table:
             quote_char='"' if layout.quoted else False,
             newlines_in_values=layout.quoted,
             ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(columns, pa.string()),
@@ -85,31 +142,6 @@ def _split(text: str, name: str, layout: Layout, first_line: int) -> pa.Table:
             strings_can_be_null=True,
         ),
     )
-    # The parser takes all that follows an open quotation mark for one value.
-    last = block.num_rows and block.columns[-1][-1].as_py()
-    if layout.quoted and last and "\n" in last and text.endswith('"' + last.replace('"', '""')):
-        line = first_line + len(block) + len(uneven) - 1
-        raise InputError(f"{name}, line {line}: a quotation mark is never closed")
-    if not uneven:
-        return block
-    rows = [_padded(row, f"{name}, line {first_line + at}", layout) for at, row in uneven.items()]
-    mended = pa.table(dict(zip(columns, zip(*rows, strict=True), strict=True)), block.schema)
-    is_mended = np.zeros(len(block) + len(mended), bool)
-    is_mended[list(uneven)] = True
-    return pa.concat_tables([block, mended]).take(np.argsort(np.argsort(is_mended, kind="stable")))
-
-
-def _padded(row: str, place: str, layout: Layout) -> list[str | None]:
-    width = len(layout.headers)
-    if row.count('"') % 2 and "\n" in row.strip():
-        raise InputError(f"{place}: a quotation mark is never closed")
-    cells = layout.cells(row.replace("\n", " "))
-    if any(cells[width:]):
-        raise InputError(
-            f"{place}: {len(cells)} values where the table has {width} columns. "
-            "Put quotes around a value that holds the separator."
-        )
-    return [cell or None for cell in (cells + [""] * width)[:width]]
 
 
 def _compact(cells: pa.Array) -> pa.Array:
@@ -137,4 +169,4 @@ def _as_series(cells: pa.ChunkedArray, header: str) -> pd.Series:
         return pd.Series(pd.arrays.ArrowExtensionArray(cells), copy=False)
     if header.endswith(":token_seq") and not re.search("title|name|text|desc", header):
         cells = pc.replace_substring(pc.utf8_trim_whitespace(cells), " ", "|")
-    return cells.to_pandas()
+    return pd.Series(from_arrow(cells), copy=False)

@@ -1,65 +1,33 @@
-"""From a file or a DataFrame to a `Table`."""
+"""Opening text files, folders and zip archives."""
 
-import csv
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO
+from zipfile import BadZipFile, ZipFile
+from zlib import error as damaged_archive
 
 import charset_normalizer
-import pandas as pd
 import pyarrow as pa
 
-from recloop.data.io.delimited import read_delimited
-from recloop.data.io.layout import Layout, find_layout
-from recloop.data.io.memory import release_memory
-from recloop.data.io.table import Table, distinct_headers
 from recloop.errors import InputError
 
 _OPENING_BYTES = 2**24
 _OPENING_LINES = 60
+_NOT_DATA = (".", "_", "readme", "license", "licence", "terms")
 
 
-def read_table(source: str | Path | pd.DataFrame, label: str = "the DataFrame") -> Table:
-    """Read delimited text, perhaps compressed, or Parquet; or wrap a DataFrame."""
-    if isinstance(source, pd.DataFrame):
-        return _wrap(source, label)
-    path = Path(source).expanduser()
-    with reading(path):
-        if path.suffix.lower() in (".parquet", ".pq"):
-            frame = pd.read_parquet(path, dtype_backend="pyarrow")
-            release_memory()
-            return _wrap(frame, path.name)
-        return read_fields(path, find_layout(opening_lines(path)))
-
-
-def opening_lines(path: Path) -> list[str]:
-    """Enough of a table in text to show its layout. Not all of them are blank."""
-    with reading(path), _open_text(path) as stream:
-        lines = stream.read(2**20).split("\n")
-    first = next((place for place, line in enumerate(lines) if line.strip()), None)
-    if first is None:
-        raise InputError(f"{path.name} is empty")
-    if lines[first].lstrip().startswith(('{"', "[{", "<?xml")):
-        raise InputError(f"{path.name} is not a table. Save it as CSV or Parquet.")
-    if any(line.count("\x01") > 9 for line in lines[: first + _OPENING_LINES]):
-        raise InputError(
-            f"{path.name} looks like a RecSys Challenge file, but its first line is not 24 fields"
-        )
-    return lines[: first + _OPENING_LINES]
-
-
-def read_fields(path: Path, layout: Layout) -> Table:
-    """A text file whose layout is known."""
-    with reading(path), _open_text(path) as stream:
-        return read_delimited(stream, path.name, layout)
-
-
-def read_text(path: Path) -> str:
-    """A file's text, in any encoding that editors and spreadsheets save, with plain newlines."""
-    with reading(path), _open_text(path) as stream:
-        return stream.read()
+@contextmanager
+def reading(path: Path, *errors: type[Exception]) -> Iterator[None]:
+    """Turns a failure to read the file into a message that names it."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    try:
+        yield
+    except (OSError, UnicodeError, pa.ArrowException, *errors) as error:
+        raise InputError(f"{path} cannot be read: {error!s:.300}") from error
 
 
 def opening_bytes(path: Path, count: int) -> bytes:
@@ -68,19 +36,8 @@ def opening_bytes(path: Path, count: int) -> bytes:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Turns a failure to read the file into a message that names it."""
-    try:
-        if path.is_dir() and path.suffix.lower() != ".parquet":
-            raise InputError(f"{path} is a folder, not a file")
-        if not path.exists():
-            raise InputError(f"{path} does not exist")
-        yield
-    except (OSError, UnicodeError, pa.ArrowException, csv.Error) as error:
-        raise InputError(f"{path} cannot be read: {error!s:.300}") from error
-
-
-def _open_text(path: Path) -> TextIO:
+def open_text(path: Path) -> Iterator[TextIO]:
+    """In any encoding that editors and spreadsheets save, with plain newlines."""
     opening = opening_bytes(path, _OPENING_BYTES)
     if len(opening) == _OPENING_BYTES:
         opening = opening.rstrip(bytes(range(128, 256)))  # the cut may have split a character
@@ -90,15 +47,39 @@ def _open_text(path: Path) -> TextIO:
     if decoded is None or "\0" in str(decoded):
         raise InputError(f"{path} is not a text file. Save it as CSV in UTF-8.")
     encoding = "utf_8_sig" if decoded.encoding == "utf_8" else decoded.encoding
-    return io.TextIOWrapper(pa.input_stream(str(path)), encoding)
+    del opening, decoded
+    with reading(path), io.TextIOWrapper(pa.input_stream(str(path)), encoding) as stream:
+        yield stream
 
 
-def _wrap(frame: pd.DataFrame, name: str) -> Table:
-    named_index = [level for level in frame.index.names if level and level not in frame.columns]
-    frame = frame.reset_index(named_index) if named_index else frame
-    has_header = list(frame.columns) != list(range(frame.shape[1]))
-    headers = [str(column) if has_header else "" for column in frame.columns]
-    frame = frame.set_axis(distinct_headers(headers), axis=1)
-    if frame.empty:
-        raise InputError(f"{name} has no rows")
-    return Table(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), "row", has_header)
+def read_text(path: Path) -> str:
+    with open_text(path) as stream:
+        return stream.read()
+
+
+def opening_lines(path: Path) -> list[str]:
+    """Enough of a table in text to show its layout. Not all of them are blank."""
+    with open_text(path) as stream:
+        lines = stream.read(2**20).split("\n")
+    first = next((place for place, line in enumerate(lines) if line.strip()), None)
+    if first is None:
+        raise InputError(f"{path.name} is empty")
+    return lines[: first + _OPENING_LINES]
+
+
+def data_files(folder: Path) -> list[Path]:
+    """What a folder holds, less hidden files and notes."""
+    return sorted(path for path in folder.iterdir() if not path.name.lower().startswith(_NOT_DATA))
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
+    """The one file or the folder that a zip archive holds; any other path as it is."""
+    if path.suffix.lower() != ".zip" or path.is_dir():
+        yield path
+        return
+    with TemporaryDirectory(prefix="recloop-") as scratch:
+        with reading(path, BadZipFile, RuntimeError, damaged_archive), ZipFile(path) as archive:
+            archive.extractall(folder := Path(scratch, path.name))
+        inside = data_files(folder) if folder.exists() else []
+        yield inside[0] if len(inside) == 1 else folder

@@ -1,0 +1,90 @@
+"""Rows that record no engagement: impressions, dislikes, skips, returns and distrust."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from recloop.arrays import Mask
+from recloop.data.io.cells import read_labels
+from recloop.data.io.headers import ROLES, letters, words
+from recloop.data.io.notation import to_numbers
+from recloop.data.io.table import Table
+from recloop.data.options import DataOptions
+
+YES = ("1", "1.0", "true", "yes", "t", "y")
+NO = ("0", "0.0", "false", "no", "f", "n", "-1", "-1.0")
+SIGNED = ("quantity", "qty", "sign", "trust", "vote")
+"""Headers of numbers that mean a return or distrust when they are below 0."""
+
+_SHOWN = {"impression", "impressions", "shown", "exposure", "exposed", "displayed"}
+_REJECTED = {
+    *("dislike", "dislikes", "disliked", "unlike", "unliked", "hate", "downvote", "downvoted"),
+    *("skip", "skips", "skipped", "dismiss", "dismissed", "distrust", "unfollow", "unsubscribe"),
+    *("return", "returns", "returned", "refund", "refunded", "cancel", "cancelled", "canceled"),
+    *("remove", "removed", "thumbsdown", "notinterested", "noclick", "notclicked"),
+}
+_ONLY_AS_A_WHOLE = {"hide", "hidden", "block", "blocked", "mute", "ignore", "ignored", "negative"}
+_REVERSING = {"no", "not", "undo", "click", "clicked", "visit"}
+_NAME_AN_EVENT = (
+    *ROLES["type"],
+    *("eventname", "actiontype", "interaction", "interactiontype", "activity", "activitytype"),
+    *("behavior", "behaviortype", "behaviour", "behaviourtype", "feedback", "feedbacktype"),
+    *("reaction", "label", "vote", "status", "orderstatus", "transactiontype"),
+)
+_MOST_NAMES = 200  # a column with more holds free text
+
+
+def is_negative_type(name: str, chosen: Iterable[str] | None = None) -> bool:
+    """Whether it is one of the `chosen` types or, by default, names something that is unwanted.
+
+    >>> [is_negative_type(name) for name in ("Impressions", "track_skipped", "not skipped", "like")]
+    [True, True, False, False]
+    """
+    if chosen is not None:
+        return name.lower() in map(str.lower, chosen)
+    parts, known = words(name), _SHOWN | _REJECTED
+    among = len(parts) <= 4 and not known.isdisjoint(parts) and _REVERSING.isdisjoint(parts)
+    return among or letters(name) in known | _ONLY_AS_A_WHOLE
+
+
+def not_engaged(
+    table: Table, columns: Mapping[str, str], options: DataOptions
+) -> Iterator[tuple[str, Mask]]:
+    """The rows in which an item was shown or turned down, for each reason."""
+    if "engaged" in columns:
+        yield "shown without engagement", ~_read_flags(table, columns["engaged"])
+    for column in table.frame if options.ignored_types != [] else ():
+        spare = column not in columns.values()
+        names_events = spare and letters(column) in _NAME_AN_EVENT and options.columns.type != ""
+        if column == columns.get("type") or names_events:
+            codes, labels = read_labels(table, column)
+            names = [
+                label
+                for label in (labels if len(labels) <= _MOST_NAMES or not spare else ())
+                if all(is_negative_type(n.strip(), options.ignored_types) for n in label.split("|"))
+                and label not in (options.types or ())
+            ]
+            reason = f"of no engagement ({', '.join(names):.120})"
+            yield reason, np.append(labels.isin(names), False)[codes]
+        elif spare and letters(column).removeprefix("is").removeprefix("was") in _REJECTED:
+            codes, labels = read_labels(table, column)
+            flags = labels.str.lower()
+            if flags.isin([*YES, *NO]).all() and options.ignored_types is None:
+                yield f'marked "{column}"', np.append(flags.isin(YES), False)[codes]
+
+
+def below_zero(table: Table, columns: Iterable[str]) -> Iterator[tuple[str, Mask]]:
+    for column in columns:
+        codes, labels = read_labels(table, column)
+        reason = f"with {table.label(column)} below 0 (returns or distrust)"
+        yield reason, np.append(to_numbers(labels) < 0, False)[codes]
+
+
+def _read_flags(table: Table, column: str) -> Mask:
+    codes, labels = read_labels(table, column)
+    flags = labels.str.lower()
+    yes = np.asarray(flags.isin(YES)) | (to_numbers(labels) >= 1)
+    if not (known := np.append(yes | flags.isin(NO), True)[codes]).all():
+        problem = 'should be 0 or 1, or true or false. Set data.columns.engaged="" to use none'
+        raise table.fault(int(known.argmin()), column, problem)
+    return np.append(yes, False)[codes]
