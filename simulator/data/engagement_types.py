@@ -1,6 +1,8 @@
 """Engagement types, between names such as "like|reply" and the bits of `Events.types`."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -19,12 +21,23 @@ def code_types(cells: Coded) -> tuple[Array, tuple[str, ...]] | None:
         return None
     # The last label stands for a blank cell.
     labels = [{name.strip() for name in label.split("|")} - {""} for label in [*cells.ids, ""]]
-    labels = [label or {_UNNAMED} for label in labels]
+    usual = _usual_spellings(labels, np.bincount(cells.codes + 1, minlength=len(labels))[1:])
+    labels = [{usual[name] for name in label} or {_UNNAMED} for label in labels]
     names = sorted(set().union(*(labels if (cells.codes < 0).any() else labels[:-1])))
     if len(names) > MOST_TYPES:
         return None
     bits = np.array([bits_of(label, names) for label in labels], np.uint16)
     return bits[cells.codes], tuple(names)
+
+
+def _usual_spellings(labels: list[set[str]], counts: Array) -> dict[str, str]:
+    """`Like`, `like` and `like.` are one type, which is named as in most rows."""
+    rows: Counter[str] = Counter()
+    for label, count in zip(labels, counts, strict=False):
+        rows.update(dict.fromkeys(label, count))
+    plain = {name: normalize("NFKC", name).casefold().rstrip(".") for name in rows}
+    usual = {plain[name]: name for name in sorted(rows, key=lambda name: (rows[name], name))}
+    return {name: usual[plain[name]] for name in rows}
 
 
 def bits_of(chosen: Iterable[str], names: Sequence[str]) -> np.uint16:

@@ -41,7 +41,7 @@ def is_negative_type(name: str, chosen: Iterable[str] | None = None) -> bool:
     [True, True, False, False]
     """
     if chosen is not None:
-        return name.lower() in map(str.lower, chosen)
+        return words(name) in map(words, chosen)
     parts, known = words(name), _SHOWN | _REJECTED
     among = len(parts) <= 4 and not known.isdisjoint(parts) and _REVERSING.isdisjoint(parts)
     return among or letters(name) in known | _ONLY_AS_A_WHOLE

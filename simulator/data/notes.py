@@ -27,8 +27,10 @@ def describe_columns(table: Table, columns: Mapping[str, str], named: Collection
     unused = [table.label(column) for column in table.frame if column not in roles]
     if len(unused) > _MOST_NAMED:
         unused[_MOST_NAMED - 1 :] = [f"{len(unused) - _MOST_NAMED + 1} more"]
-    guessed = [role for role in roles.values() if role not in named and not table.has_header]
-    remarks = [f"no header, so guessed: {', '.join(reversed(guessed))}"] if guessed else []
+    guessed = [roles[c] for c in table.frame if c in roles and roles[c] not in named]
+    remarks = []
+    if guessed and not table.has_header:
+        remarks.append(f"no header, so guessed: {', '.join(guessed)}")
     remarks += [f"not used: {', '.join(unused)}"] if unused else []
     if (above := table.frame.index[0] - 1 - table.has_header) > 0:
         remarks.append(f"{above} line{'s' * (above != 1)} above the table skipped")

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -125,3 +126,53 @@ def test_rerank_refuses_what_it_cannot_order_or_does_not_know(movies, candidates
     ]:
         with pytest.raises(InputError, match=message):
             recloop.rerank(movies, table, **options)
+
+
+SMALL_LOG = pd.DataFrame({"user": [1, 2, 3, 3], "item": ["007", "012", "130", "140"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("user,item\n1,130\n2,140\n3,7\n", "differ by leading zeros"),
+        ("user,item\n1,130\n2,555\n3,556\n", "match only 1 of 3 items"),
+        ("user,item\n1,130\n8,130\n9,140\n", "match only 1 of 3 users"),
+        ("1 130 140\n2 140 130\n3 012 007\n", "not clear what column 3 holds"),
+        ("1 1 130\n1 2 140\n2 1 140\n2 2 130\n", "not clear what column 3 holds"),
+    ],
+)
+def test_lists_that_would_be_misread_are_refused(text, message):
+    Path("lists.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        recloop.audit(SMALL_LOG, "lists.txt")
+
+
+@pytest.mark.parametrize("column", ["rank", "score"])
+def test_lists_with_no_header_may_have_a_rank_or_a_score(movies, candidates, lists, column):
+    ranked = candidates.assign(rank=candidates.groupby("user").cumcount() + 1)
+    ranked[["user", "item", column]].to_csv("lists.csv", index=False, header=False)
+    pd.testing.assert_frame_equal(
+        recloop.audit(movies, "lists.csv", k=10), recloop.audit(movies, lists)
+    )
+
+
+def test_a_sample_of_the_log_is_the_same_sample_of_the_lists(movies, candidates, lists):
+    log, sample = movies.to_frame(), {"data.sample": 0.3}
+    users = recloop.load(log, sample=0.3).users.index
+    pd.testing.assert_frame_equal(
+        recloop.audit(log, candidates, k=10, set=sample),
+        recloop.audit(log[log["user"].isin(users)], lists[lists["user"].isin(users)]),
+    )
+
+
+def test_audit_and_rerank_say_how_the_log_and_the_lists_were_read():
+    lists = pd.DataFrame({"user": [1, 1, None], "item": ["130", "140", "012"], "score": [2, 1, 3]})
+    log = recloop.load(SMALL_LOG.rename(columns={"user": "viewer"}))
+    for table in (recloop.audit(log, lists), recloop.rerank(log, lists, k=1)):
+        assert table.attrs["notes"][:4] == [
+            'Read the DataFrame with "viewer" as user and "item" as item.',
+            "Left out: nothing.",
+            'Read the lists with "user" as user, "item" as item and "score" as score.',
+            "Left out of the lists: 1 row with no user or no item.",
+        ]
+    assert not lists.attrs

@@ -18,7 +18,6 @@ from pandas.api.types import (
 
 from recloop.arrays import NONE, Array, Floats, Ids
 from recloop.data.ids import TEXT, Coded, encode, look_up
-from recloop.data.io.frames import plain_type
 from recloop.data.io.headers import words
 from recloop.data.io.notation import (
     are_ambiguous,
@@ -109,9 +108,6 @@ def read_seconds(table: Table, column: str, time_format: str | None) -> Floats |
 
 def _distinct(table: Table, column: str) -> tuple[Ids, pd.Index]:
     cells = table.frame[column]
-    if isinstance(cells.dtype, pd.ArrowDtype):
-        plain = pa.array(cells.array).cast(plain_type(cells.dtype.pyarrow_dtype))
-        cells = pd.Series(pd.arrays.ArrowExtensionArray(plain), copy=False)
     try:
         codes, values = pd.factorize(cells)
     except (TypeError, NotImplementedError):

@@ -1,6 +1,7 @@
 """The column headers that are recognised, and the spellings that count as the same."""
 
 import re
+from unicodedata import normalize
 
 THINGS = (
     *("movie", "film", "product", "video", "track", "song", "book", "article", "post", "tweet"),
@@ -44,7 +45,7 @@ _KNOWN = {name for names in ROLES.values() for name in names}
 
 def letters(header: str) -> str:
     """`User ID`, `userId` and `user_id:token` are all `userid`."""
-    return re.sub(r" \(\d+\)$|[\W_]", "", TYPE_SUFFIX.sub("", header)).lower()
+    return re.sub(r" \(\d+\)$|[\W_]", "", TYPE_SUFFIX.sub("", normalize("NFKC", header))).lower()
 
 
 def words(name: str) -> list[str]:

@@ -83,7 +83,14 @@ def find_start(rows: list[list[str]]) -> tuple[int, bool]:
                 break
     if not table:
         return 0, False
-    first = next((line for line in table if all(rows[line][:2])), table[0])
+    # pandas and R leave the header of their row names blank.
+    full = [line for line in table if all(rows[line][:2]) or all(rows[line][1:usual])]
+    first = (full or table)[0]
+    # A header may be narrower than the rows, and pandas numbers columns that have no name.
+    if headers := [line for line in range(first) if _known_headers(rows[line]) > 1]:
+        return headers[-1], True
+    if usual > 3 and rows[first] == [str(place) for place in range(usual)] and first < table[-1]:
+        return table[table.index(first) + 1], False
     # Ids such as `u1, i7` are no header if the last row is written alike.
     forms = [[re.sub(r"\d+", "0", cell) for cell in rows[at][:2]] for at in (first, table[-1])]
     are_ids = forms[0] == forms[1] and all("0" in form for form in forms[0])

@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from recloop.data.io.delimited import read_delimited
 from recloop.data.io.files import data_files, open_text, opening_lines, reading, unpacked
-from recloop.data.io.frames import to_pandas
+from recloop.data.io.frames import to_pandas, with_plain_types
 from recloop.data.io.headers import distinct_headers
 from recloop.data.io.layout import find_layout, find_start
 from recloop.data.io.memory import release_memory
@@ -20,6 +20,7 @@ from recloop.data.io.table import Table
 from recloop.errors import InputError
 
 _PARQUET = (".parquet", ".pq")
+_JSON = (".json", ".jsonl", ".ndjson")
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
@@ -35,7 +36,7 @@ def read_table(source: str | Path | pd.DataFrame, label: str = "the DataFrame") 
             return _read_spreadsheet(path)
         lines = opening_lines(path)
         opening = "".join(lines).lstrip()
-        if re.match(r'(\[\s*)?\{\s*"', opening):
+        if re.match(r'(\[\s*)?\{\s*"', opening) or path.suffix.lower() in _JSON:
             return _read_json(path, is_array=opening.startswith("["))
         if opening.startswith("<?xml"):
             raise InputError(f"{path.name} is not a table. Save it as CSV or Parquet.")
@@ -130,7 +131,7 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Table:
     has_header = list(frame.columns) != list(range(frame.shape[1]))
     if frame.empty:
         raise InputError(f"{name} has no rows")
-    frame = frame.copy(deep=False)  # `set_axis` would copy every cell before pandas 3
+    frame = with_plain_types(frame)
     frame.columns = distinct_headers([str(column) if has_header else "" for column in frame])
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     return Table(name, frame, "row", has_header)

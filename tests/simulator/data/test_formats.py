@@ -80,3 +80,15 @@ def test_last_fm_runs_as_it_is_distributed(real_data):
     summary = quick(data, ["als"], rounds=1, seeds=1).summary
     assert 0 < rows(summary, arm="als", basis="exposure", metric="gini")["value"].item() < 1
     assert len(recloop.load(real_data / "lastfm-2k", kind="user-to-user").events) == 25_434
+
+
+def test_a_table_that_cannot_be_a_log_leaves_no_doubt_which_is():
+    Path("plays.csv").write_text("user,item\n1,1\n")
+    Path("prices.csv").write_text("item,price\n1,9\n")
+    assert len(recloop.load(".").events) == 1
+
+
+@pytest.mark.parametrize(("name", "events"), [("online-retail", 397_924), ("mind", 7542)])
+def test_real_logs_with_returns_and_impressions_load_with_no_option(real_data, name, events):
+    data = recloop.load(real_data / name)
+    assert (len(data.events), data.span > 0) == (events, True)

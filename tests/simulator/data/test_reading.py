@@ -34,6 +34,9 @@ SAVED_FORMS = {
     "two files joined": CLEAN.replace("\n2", f"\n\ufeff{HEADER}\n2"),
     "ids saved as floats": CLEAN.replace("\n1,", "\n1.0,").replace("\n2,", "\n2.0,"),
     "no header": ROWS,
+    "pandas' numbers for a header": "0,1,2,3\n" + ROWS,
+    "separators at the ends of rows only": "item,user,rating,time\n"
+    "é,1,4.5,978300761,\nb,2,3,978300760,\nb,1,1,978300900,\n",
     "double colons": ROWS.replace(",", "::"),
     "aligned with spaces": ROWS.replace(",", "   "),
     "milliseconds": CLEAN.replace("761", "761000")
@@ -60,7 +63,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(form, block, monkeypatc
 
 def test_a_quoted_value_may_span_lines_and_blocks(monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK", 3)
-    data = load_text('user,item,review\n1,7,"good\n2,8,bad"\n3,9,\n')
+    data = load_text('user,item,review\n1,7,"good\n\nwell, yes, bad"\n3,9,\n')
     assert data.to_frame().values.tolist() == [["1", "7"], ["3", "9"]]
 
 
@@ -164,8 +167,8 @@ def test_the_same_pair_twice_is_two_events_and_a_repeat():
     assert (found["interactions"], found["repeats"]) == (3, 1)
 
 
-def test_a_rating_of_zero_or_below_is_kept_with_a_positive_confidence():
-    data = load_text("user,item,rating\n1,1,0\n1,2,-2\n2,1,3\n")
+def test_a_rating_below_zero_that_is_asked_for_has_a_positive_confidence():
+    data = load_text("user,item,rating\n1,1,0\n1,2,-2\n2,1,3\n", min_rating=-2)
     assert data.events.ratings.tolist() == [0, -2, 3]
     assert data.matrix(weighted=True).toarray().tolist() == [[3, 1], [6, 0]]
 
@@ -196,12 +199,17 @@ def test_thousands_separators_are_read_where_the_column_shows_what_they_are(writ
         ('user,item,plays\n1,1,5\n2,"x,5\n3,3,5\n', "line 3: a quotation mark is never closed"),
         ('user,item\n1,1\n2,"x\n3,3\n', "line 3: a quotation mark is never closed"),
         ("user;item;plays\n1;1;2.601\n1;2;810\n", "line 2.*decimals or thousands"),
-        ("user,item,plays\n1,1,-3\n", "line 2.*below 0"),
+        ("user,item,plays\n1,1,-3\n", "no event is left.*below 0"),
         ("user,item\n1.23457E+18,1\n", "rounded by a spreadsheet"),
         ("user,item,user\n1,2,3\n", "the user could be any of"),
         ("user,item,time\n1,1,18:30:00\n1,2,09:00:00\n", "is not a time"),
-        ("1 2 13883\n1 3 40\n", "weights or times"),
-        ('{"user": 1, "item": 2}\n', "not a table"),
+        ("1 2 13883\n1 3 40\n", "not clear what column 3 holds"),
+        ('<?xml version="1.0"?>\n<log/>\n', "not a table"),
+        ('{"user": 1, "item": 2}\n{"user": 1,\n', "line 2.*one JSON object a line"),
+        ('user,item,note\n1,1,"Blue\n2,2,Red\n3,3,mix 7"\n', "line 2.*would swallow"),
+        ('user,item\n1,"[4, 5]"\n2,"[6, 7]"\n', "line 2.*several values"),
+        ("user,item,time\n1,1,1600000000\n1,2,1600000000000\n", "line 2.*another unit"),
+        ("user,item,clicked\n1,1,1\n1,2,maybe\n", "line 3.*should be 0 or 1"),
         (b"PK\x03\x04\0\0\0\x08", "not a text file"),
     ],
 )
@@ -224,9 +232,8 @@ def test_inspect_shows_how_each_column_was_read_and_what_was_left_out(cli):
     lines = [" ".join(line.split()) for line in output.splitlines()]
     assert status == 0
     assert {"log.csv Viewer user", "film_id item", "plays weight", "device not used"} <= set(lines)
-    assert {"Left out: 1 row below min_weight", "Left out: 1 row with no user or no item"} <= set(
-        lines
-    )
+    assert "Left out: 1 row with no user or no item; 1 row below min_weight." in lines
+    assert 'Read log.csv with "Viewer" as user, "film_id" as item' in output
 
 
 def test_the_core_is_peeled_until_everyone_has_enough_distinct_partners():
@@ -246,3 +253,49 @@ def test_loading_leaves_the_users_frame_as_it_was():
     before = log.copy()
     recloop.load(log)
     assert log.equals(before)
+
+
+@pytest.mark.parametrize("closing", ['Tram (7" edit)', 'Tram 7"', "Tram"])
+def test_a_quote_in_a_tab_separated_title_is_text(closing):
+    titles = ["Dawn", '"Grey Morning', "Noon", closing, "Dusk"]
+    rows = [f"u{n}\t2020-01-0{n + 1}\tt{n}\t{title}\n" for n, title in enumerate(titles)]
+    Path("titles.tsv").write_text("".join(f"t{n}\t{title}\n" for n, title in enumerate(titles)))
+    data = load_text("".join(rows), columns={"user": 1, "time": 2, "item": 3}, items="titles.tsv")
+    assert (len(data.events), data.items["2"].tolist()) == (5, titles)
+
+
+def test_a_backslash_may_escape_a_quote():
+    Path("BX-Book-Ratings.csv").write_text('"User-ID";"ISBN";"Book-Rating"\n"1";"01X";"7"\n')
+    Path("BX-Books.csv").write_text(
+        '"ISBN";"Book-Title";"Year"\n"01X";"Say \\"when\\"; a memoir";"1990"\n"02X";"C:\\";"1991"\n'
+    )
+    titles = recloop.load(".", catalogue="table").items["Book-Title"]
+    assert titles.tolist() == ['Say "when"; a memoir', "C:\\"]
+
+
+def test_line_numbers_count_the_lines_inside_a_value():
+    with pytest.raises(InputError, match='line 5: rating "x"'):
+        load_text('user,item,rating,note\n1,1,5,"one\ntwo\nthree"\n1,2,x,\n')
+
+
+def test_small_times_are_seconds_even_if_one_has_a_fraction():
+    assert load_text("user,item,time\n1,1,41000\n1,2,41030.5\n1,3,41060\n").span == 60
+
+
+def test_losing_most_rows_stops_and_names_the_fuller_column():
+    text = "user_id,device_user_id,item\n7,d1,a\n,d2,a\n,d3,b\n"
+    with pytest.raises(InputError, match=r"2 of 3 rows.*data.columns.user=device_user_id"):
+        load_text(text)
+    assert len(load_text(text, max_loss=1).events) == 1
+    assert len(load_text(text, columns={"user": "device_user_id"}).events) == 3
+
+
+def test_the_facts_say_what_was_guessed_and_left_out_with_no_path(movies):
+    Path("log.csv").write_text("B1,A1,5,1500000000\nB2,A1,2,1500000060\nB2,,3,1500000090\n")
+    data = recloop.load(Path("log.csv").absolute(), columns={"user": 2, "item": 1})
+    assert facts(data, PopularityOptions())["reading"] == [
+        "Read log.csv with column 1 as item, column 2 as user, column 3 as rating and column 4 as "
+        "time (no header, so guessed: rating, time).",
+        "Left out: 1 row with no user or no item.",
+    ]
+    assert facts(movies, PopularityOptions())["reading"] == []

@@ -17,6 +17,8 @@ KINDS = {
     "movies": lambda: recloop.load("movies", set=SMALL_WORLD, min_rating=3),
     "social": lambda: recloop.load("social", set={"world.users": 200}),
     "weights and types": lambda: recloop.load(LOG, confidence="linear", types=["b", "c"]),
+    "signed": lambda: recloop.load(LOG.assign(rating=LOG["rating"] - 3)),
+    "signed and kept": lambda: recloop.load(LOG.assign(rating=LOG["rating"] - 3), min_rating=-1),
     "ignored": lambda: recloop.load(LOG.assign(clicked=[1, 0] * 200)),
     "bare": lambda: recloop.load(LOG, kind="user-to-user", follows=LOG[:50]),
     "numbered people": lambda: recloop.load(LOG.assign(author=LOG["item"] % 35), people=True),

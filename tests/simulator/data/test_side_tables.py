@@ -5,6 +5,7 @@ import pytest
 
 import recloop
 from recloop import InputError
+from recloop.data.notes import reading_notes
 from samples import quick, random_log
 
 LOG = pd.DataFrame({"user": [1, 1, 2], "item": [1, 2, 3]})
@@ -101,3 +102,39 @@ def test_labels_stay_text_and_name_no_file():
     assert [path.name for path in Path("a").iterdir()] == ["results"]
     for page in Path("a/results").glob("*.html"):
         assert "=<script>" not in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("ids", "message"),
+    [
+        (["1", "2", "300", "x4"], "2 item ids differ by leading zeros"),
+        (["001", "002", "300", "X4"], "differ by upper and lower case"),
+        (["300", "7", "8", "9"], "matches only 1 of 4 items"),
+    ],
+)
+def test_a_join_that_loses_ids_stops_with_the_cause(ids, message):
+    log = pd.DataFrame({"user": 1, "item": ["001", "002", "300", "x4"]})
+    items = pd.DataFrame({"item": ids, "genre": "War"})
+    with pytest.raises(InputError, match=message):
+        recloop.load(log, items=items)
+    assert 0 < recloop.load(log, items=items, max_loss=1).items["genre"].count() < 4
+
+
+def test_a_table_may_cover_part_of_the_log_or_far_more():
+    part = recloop.load(LOG, creators=CREATORS[:1])
+    assert "data.creators for only 1 of the 3 items" in reading_notes(part)[0]
+    more = recloop.load(LOG, items=pd.DataFrame({"item": range(99), "genre": "War"}))
+    assert more.items["genre"].count() == 3
+
+
+def test_follows_of_other_people_stop_and_distrust_is_no_follow():
+    log = pd.DataFrame({"user": list("abcd"), "item": range(4), "creator": list("WXYZ")})
+    with pytest.raises(InputError, match="matches only 1 of 4 users"):
+        recloop.load(log, follows=pd.DataFrame({"user": list("apqr"), "creator": "W"}))
+    signed = pd.DataFrame({"user": list("ab"), "creator": "W", "trust": [1, -1]})
+    assert recloop.load(log, follows=signed).to_tables()["follows"].values.tolist() == [["a", "W"]]
+
+
+def test_row_numbers_are_not_taken_for_ids():
+    with pytest.raises(InputError, match="only row numbers"):
+        recloop.load(LOG, items=written(",code,genre\n0,3,War\n1,1,Drama\n2,2,Noir\n"))
