@@ -48,7 +48,7 @@ def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset
     if not synthetic and scenario.world != WorldOptions():
         raise InputError("[world] sizes a synthetic world, and the data is not one. Remove it.")
     of_people = scenario.kind == "user-to-user"
-    lists = listed and ListedIds(listed, of_people, options.max_loss)
+    lists = None if listed is None else ListedIds(listed, of_people, options.max_loss)
     read = partial(read_sources, of_people=of_people, listed=lists)
     if isinstance(source, Dataset):
         of_lists = DataOptions(max_loss=options.max_loss)

@@ -1,5 +1,7 @@
 """Checking that another table's ids are those of the log."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -8,7 +10,7 @@ from recloop.data.ids import examples, positions
 from recloop.errors import InputError
 
 GO_ON = "If that is as it should be, set data.max_loss=1."
-_RESPELLINGS = {
+_RESPELLINGS: dict[str, Callable[[pd.Index], pd.Index]] = {
     "leading zeros": lambda ids: ids.str.lstrip("0"),
     "upper and lower case": lambda ids: ids.str.lower(),
     'a ".0" at the end': lambda ids: ids.str.removesuffix(".0"),

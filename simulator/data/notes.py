@@ -32,7 +32,7 @@ def describe_columns(table: Table, columns: Mapping[str, str], named: Collection
     if guessed and not table.has_header:
         remarks.append(f"no header, so guessed: {', '.join(guessed)}")
     remarks += [f"not used: {', '.join(unused)}"] if unused else []
-    if (above := table.frame.index[0] - 1 - table.has_header) > 0:
+    if (above := int(table.frame.index[0]) - 1 - table.has_header) > 0:
         remarks.append(f"{above} line{'s' * (above != 1)} above the table skipped")
     brackets = f" ({'; '.join(remarks)})" if remarks else ""
     return f"{table.name} with {', '.join(used[:-1])} and {used[-1]}{brackets}"

@@ -120,7 +120,7 @@ def _distinct(table: Table, column: str) -> tuple[Ids, pd.Index]:
     elif values.dtype == object and values.inferred_type in ("floating", "mixed-integer-float"):
         values = values.astype(np.float64)
     elif values.dtype == object:
-        values = pd.Index(map(str, values), dtype=TEXT)
+        values = values.astype(TEXT)
     return codes.astype(np.int32), values
 
 

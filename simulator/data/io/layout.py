@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from recloop.data.io.headers import is_known_header
-from recloop.data.io.quoting import split_cells
+from recloop.data.io.quoting import split_lines
 
 _SEPARATORS = ("\t", ",", ";", "|", " ")
 _COMMENT = re.compile(r"(?m)^[#%]+(?:[ \t].*)?$")
@@ -40,8 +40,9 @@ class Layout:
             text = text.replace("  ", " ")
         return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
 
-    def cells(self, line: str) -> list[str]:
-        return [cell.strip() for cell in split_cells(self.tidy(line), self.delimiter).cells]
+    def rows(self, lines: list[str]) -> list[list[str]]:
+        rows = split_lines(list(map(self.tidy, lines)), self.delimiter)
+        return [[cell.strip() for cell in row] for row in rows]
 
 
 def find_layout(lines: list[str]) -> Layout:
@@ -56,12 +57,12 @@ def find_layout(lines: list[str]) -> Layout:
     layout = Layout(
         separator, quoted=separator != "::", comments=bool(comments) or separator == " "
     )
-    rows = list(map(layout.cells, lines))
+    rows = layout.rows(lines)
     first, has_header = find_start(rows)
     headers = rows[first] if has_header else [""] * max(len(rows[first]), _usual_width(rows))
     if comments and not has_header:
         # Edge lists name their columns in the last comment.
-        named = layout.cells(comments[-1].lstrip("#% \t"))
+        named = layout.rows([comments[-1].lstrip("#% \t")])[0]
         headers = named if len(named) == len(headers) and _known_headers(named) > 1 else headers
     return replace(layout, headers=tuple(headers), skip=first + has_header)
 
@@ -83,14 +84,12 @@ def find_start(rows: list[list[str]]) -> tuple[int, bool]:
                 break
     if not table:
         return 0, False
-    # pandas and R leave the header of their row names blank.
-    full = [line for line in table if all(rows[line][:2]) or all(rows[line][1:usual])]
-    first = (full or table)[0]
+    first = table[0]
     # A header may be narrower than the rows, and pandas numbers columns that have no name.
     if headers := [line for line in range(first) if _known_headers(rows[line]) > 1]:
         return headers[-1], True
-    if usual > 3 and rows[first] == [str(place) for place in range(usual)] and first < table[-1]:
-        return table[table.index(first) + 1], False
+    if usual > 3 and rows[first] == [str(place) for place in range(usual)] and len(table) > 1:
+        return table[1], False
     # Ids such as `u1, i7` are no header if the last row is written alike.
     forms = [[re.sub(r"\d+", "0", cell) for cell in rows[at][:2]] for at in (first, table[-1])]
     are_ids = forms[0] == forms[1] and all("0" in form for form in forms[0])
@@ -99,7 +98,7 @@ def find_start(rows: list[list[str]]) -> tuple[int, bool]:
 
 def _merit(separator: str, lines: list[str]) -> tuple[bool, bool, int]:
     """A separator should reveal a header or, failing that, split the most lines alike."""
-    rows = list(map(Layout(separator).cells, lines))
+    rows = list(filter(None, Layout(separator).rows(lines)))
     widths = Counter(len(row) for row in rows if len(row) > 1)
     alike = max(widths.values(), default=0)
     has_header = any(

@@ -97,4 +97,6 @@ def test_a_log_in_any_layout_is_read_exactly_or_refused_with_its_cause(monkeypat
         expected = [[row[role] for role in roles] for row in rows]
         assert (list(read), sorted(read.values.tolist())) == (roles, sorted(expected)), seed
     assert not {seed: text for seed, text in refusals.items() if not re.search(CAUSES, text)}
-    assert len(refusals) < 0.15 * len(seeds)
+    asked = [text for text in refusals.values() if "has no header" in text]
+    assert len(asked) < 0.15 * len(seeds)
+    assert len(refusals) - len(asked) < 0.05 * len(seeds)
