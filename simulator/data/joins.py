@@ -24,11 +24,13 @@ def check_join(
     known: pd.Index,
     max_loss: float,
     slots: Ids | None = None,
+    may_be_new: bool = False,
 ) -> None:
     """Stop if the join would lose most ids, or would lose some only through their spelling.
 
     A side table may cover part of the log, or much more than it, so it fails only if most ids of
     both are lost. Lists fail if most of their `slots`, which are positions in `ids`, are.
+    If ids `may_be_new`, only their spelling is checked.
     """
     places = positions(known, ids)
     stray = places == NONE
@@ -46,7 +48,7 @@ def check_join(
                 f"{examples(ours[twins[found]])}. Save the ids alike in both, as text. {GO_ON}"
             )
     lost = min(stray.mean(), missed.mean()) if slots is None else stray[slots].mean()
-    if lost > max_loss:
+    if lost > max_loss and not may_be_new:
         found = f"no {role}" if stray.all() else f"only {(~stray).sum():,} of {len(ids):,} {role}s"
         raise InputError(
             f"{subject} {found} in the log: ids such as {examples(theirs)} are not there, and "

@@ -31,8 +31,19 @@ def add_side_tables(
             raise InputError("the log itself says what was ignored, so remove data.ignored")
         inputs.ignored = ignored = _read_pairs(inputs, tables["ignored"], options, "item")
         subject, log = f"{tables['ignored'].name} matches", inputs.log
-        check_join(subject, "user", ignored.user_ids, log.user_ids, options.max_loss)
-        check_join(subject, "item", ignored.item_ids, log.item_ids, options.max_loss)
+        # It may be of users who never engaged, or of items that nobody chose, but not of both.
+        known_users = (positions(log.user_ids, ignored.user_ids) != NONE).mean() >= 0.5
+        check_join(
+            subject, "user", ignored.user_ids, log.user_ids, options.max_loss, may_be_new=True
+        )
+        check_join(
+            subject,
+            "item",
+            ignored.item_ids,
+            log.item_ids,
+            options.max_loss,
+            may_be_new=known_users,
+        )
     if "follows" in tables:
         inputs.follows = _read_pairs(inputs, tables["follows"], options, "followed")
         inputs.follows_in_part = False

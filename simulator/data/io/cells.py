@@ -142,6 +142,9 @@ def _coded(codes: Ids, values: pd.Index) -> Coded:
         numbers = values.to_numpy(np.float64)
         if (abs(numbers) < 2**63).all() and (numbers % 1 == 0).all():
             values = values.astype("int64")  # one blank turns integers into floats
+    if isinstance(values.dtype, pd.ArrowDtype) and values.dtype.kind in "mM":
+        # Left to themselves, pandas 2 and 3 spell these differently.
+        values = pd.Index([str(value) for value in values])
     if is_integer_dtype(values):
         text = pa.array(values).cast(pa.large_string())
     else:

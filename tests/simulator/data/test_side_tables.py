@@ -138,3 +138,11 @@ def test_follows_of_other_people_stop_and_distrust_is_no_follow():
 def test_row_numbers_are_not_taken_for_ids():
     with pytest.raises(InputError, match="only row numbers"):
         recloop.load(LOG, items=written(",code,genre\n0,3,War\n1,1,Drama\n2,2,Noir\n"))
+
+
+def test_ignored_items_may_have_new_users_or_new_items_but_not_both():
+    for users, items in (([8, 9], [1, 2]), ([1, 2], [8, 9])):
+        ignored = pd.DataFrame({"user": users, "item": items})
+        assert len(recloop.load(LOG, ignored=ignored).ignored) == 2
+    with pytest.raises(InputError, match="matches no item"):
+        recloop.load(LOG, ignored=pd.DataFrame({"user": [8, 9], "item": [8, 9]}))
