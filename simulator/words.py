@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from recloop.data.dataset import Dataset
+from recloop.data.ids import TEXT
 
 _LANGUAGES, _WORDS, _POSTS = 6, 80, 50_000
 _COMMON = 0.05  # a word in more of a language's posts than this is a stop word
@@ -16,7 +17,7 @@ def telling_words(data: Dataset) -> dict[str, dict[str, float]]:
     if "text" not in data.items:
         return {}
     posts = data.items.reindex(columns=["text", "language"]).dropna(subset="text")
-    posts = posts.assign(language=posts["language"].astype("str").fillna("all"))
+    posts = posts.assign(language=posts["language"].astype(TEXT).fillna("all"))
     languages = posts["language"].value_counts().index[:_LANGUAGES]
     found = {name: _weights(posts.loc[posts["language"] == name, "text"]) for name in languages}
     return {language: words for language, words in found.items() if words}

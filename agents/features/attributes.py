@@ -8,6 +8,7 @@ import pandas as pd
 from recloop.agents.features.feature_set import Columns, FeatureSet
 from recloop.arrays import Array
 from recloop.data.dataset import Dataset
+from recloop.data.ids import TEXT
 
 MOST_FLAGS = 20
 _MOST_CODES = 40  # so few distinct numbers may be codes, as the occupations of MovieLens 1M are
@@ -54,7 +55,7 @@ def flags(attribute: pd.Series) -> Columns:
     >>> {label: flag.tolist() for label, flag in flags(pd.Series(["a|b", "a", "c"])).items()}
     {'a': [True, True, False], 'b': [True, False, False], 'c': [False, False, True]}
     """
-    codes, distinct = pd.factorize(attribute.astype("str"))
+    codes, distinct = pd.factorize(attribute.astype(TEXT))
     holders: dict[str, list[int]] = {}
     for code, text in enumerate(distinct.tolist()):
         for label in set(text.split("|")) - {""}:

@@ -9,6 +9,7 @@ from recloop.agents.features.feature_set import Columns, FeatureSet
 from recloop.arrays import NONE, Array, Floats, Ids, Mask
 from recloop.compiled import compiled
 from recloop.data.dataset import Dataset
+from recloop.data.ids import TEXT
 from recloop.eligibility import Eligibility, is_barred
 from recloop.events import Events
 from recloop.people import beyond, lists_people
@@ -158,7 +159,7 @@ def _has(table: pd.DataFrame, column: str, label: str) -> Mask:
         return np.zeros(len(table), bool)
     return (
         table[column]
-        .astype("str")
+        .astype(TEXT)
         .str.contains(rf"(?i)(?:^|\|){label}(?:$|\|)")
         .to_numpy(bool, na_value=False)
     )
@@ -167,7 +168,7 @@ def _has(table: pd.DataFrame, column: str, label: str) -> Mask:
 def _tags(data: Dataset, column: str) -> sparse.csr_matrix:
     """Items x the values of one of their attributes."""
     values = data.items[column].array if column in data.items else []
-    labels = pd.Series(values, dtype="str").str.split("|").explode().dropna()
+    labels = pd.Series(values, dtype=TEXT).str.split("|").explode().dropna()
     codes, names = pd.factorize(labels)
     return Events(labels.index.to_numpy(), codes).matrix((len(data.items), len(names)))
 

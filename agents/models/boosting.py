@@ -23,6 +23,7 @@ class XGBoost(FeatureModel):
         warm_start: bool = warm_start_option()
         warm_trees: int = Field(4, ge=1, le=10_000, description="Trees that a warm retraining adds")
 
+    libraries = ("xgboost", "xgboost-cpu")
     options: Options
     _booster: Any
 

@@ -29,7 +29,7 @@ class NearestNeighbours(FeatureModel):
 
     def check(self, data: Dataset) -> None:
         if self.options.search == "annoy":
-            require("annoy", 'search = "annoy"', "recloop[annoy]")
+            require("annoy", 'search = "annoy"', ".[annoy]")
 
     def learn(self, examples: Examples, warm: bool) -> None:
         self._centre, self._scale = examples.standard_form()

@@ -49,7 +49,7 @@ class Network(FeatureModel):
         raise NotImplementedError
 
     def check(self, data: Dataset) -> None:
-        require("torch", type(self).__name__.lower(), "recloop[neural]")
+        require("torch", type(self).__name__.lower(), ".[neural]")
         if self.options.device != "cpu":
             try:
                 self._tensor(np.zeros(1)).cpu()

@@ -13,6 +13,7 @@ def report(
     ] = False,
 ) -> None:
     """Rebuild a folder's report.html and figures, from the folder alone."""
+    from recloop.report.control_codes import spell_control_codes
     from recloop.results.evaluation import Evaluation
     from recloop.results.folder import Folder
     from recloop.results.results import Results
@@ -20,6 +21,6 @@ def report(
 
     study = (Evaluation if Folder(folder).holds_evaluation() else Results).open(folder)
     if latex:
-        print(study.to_latex())
+        print(spell_control_codes(study.to_latex()))
     else:
         say(f"Wrote {study.report()}")

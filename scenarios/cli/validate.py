@@ -20,7 +20,7 @@ def validate(
 ) -> None:
     """Check the simulated audience against a held-out part of the log."""
     from recloop.report.validation import render
-    from recloop.scenarios.cli.output import show, show_json
+    from recloop.scenarios.cli.output import say, show, show_json
     from recloop.scenarios.schema.overrides import parse_assignments
     from recloop.scenarios.studies.validate import validate
 
@@ -29,6 +29,7 @@ def validate(
     validation = validate(scenario, data=data, set=parse_assignments(changes or []))
     if json:
         show_json(validation.rows())
+        say("\n".join(validation.notes))
     else:
         show(render(validation))
     if figure:

@@ -24,7 +24,8 @@ from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.keys import checksum_with, digest, versions
 from recloop.scenarios.studies.load import DataSource
 from recloop.scenarios.studies.progress import progress_bar
-from recloop.scenarios.studies.resolved import Usage, resolved
+from recloop.scenarios.studies.resolved import resolved
+from recloop.scenarios.studies.shelf import Shelf
 
 
 def evaluate(
@@ -91,11 +92,9 @@ def evaluate(
 
 def _experiment(scenario: Scenario, entries: list[Entry]) -> Experiment:
     """Its table is written whole, so other arms or grid values make another experiment."""
-    usage, checksums = Usage(), []
-    for entry in entries:
-        usage.add(entry.loaded, entry.attributes)
-        checksums.append(checksum_with(entry.loaded, entry.attributes))
-    settings, tables = resolved(scenario, resolve_arms(scenario), usage)
+    checksums = [checksum_with(entry.loaded, entry.attributes) for entry in entries]
+    attributes = {name for entry in entries for name in entry.attributes}
+    settings, tables = resolved(scenario, resolve_arms(scenario), Shelf(), attributes)
     deciding = {key: settings[key] for key in ("arms", "seed", "models", "rerankers")}
     deciding |= {"grid": [entry.point for entry in entries], "evaluate": settings["evaluate"]}
     deciding |= {

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from recloop.data.downloads import DATA_SETS
-from recloop.data.files import read_text
+from recloop.data.io.files import read_text
 from recloop.errors import InputError, unknown
 from recloop.results.paths import with_paths
 from recloop.scenarios.worlds.registry import WORLDS

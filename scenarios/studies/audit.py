@@ -36,7 +36,7 @@ def audit(
     other keywords change the scenario, as in `groups=["user.gender"]`. With `k`, each list is cut
     to its best by `rank` or `score`. What the reader should know is in `.attrs["notes"]`.
     """
-    listed = Listed.read(data, lists, settings, set or {})
+    listed = Listed.read("audit", data, lists, settings, set or {})
     scenario, log, slots = listed.scenario, listed.data, listed.slots
     if "k" in scenario.model_fields_set:
         order, places = listed.table.best_first(slots, Luck.of_seed(scenario.seed).of("ties"))
@@ -55,11 +55,7 @@ def audit(
         ],
         columns=["level", "group", "metric", "value", "raw"],
     )
-    left_out = listed.table.slots.left_out
-    table.attrs["notes"] = [
-        *_notes(log, slots, seen, repeats),
-        *(f"Left out of the lists: {plural(n, 'row')} {reason}." for reason, n in left_out.items()),
-    ]
+    table.attrs["notes"] = [*listed.notes, *_notes(log, slots, seen, repeats)]
     return table
 
 

@@ -23,7 +23,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError('--cluster needs Dask: pip install "recloop[cluster]"') from None
+            raise InputError('--cluster needs Dask: pip install ".[cluster]"') from None
         try:
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -15,7 +15,7 @@ from typing import Any
 from recloop.data.dataset import Dataset
 
 _PACKAGES = ("recloop", "recloop.agents", "recloop.scenarios")
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "implicit")
+_LIBRARIES = ("numpy", "scipy", "pandas", "numba")
 
 
 def digest(value: Any) -> str:

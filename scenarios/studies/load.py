@@ -1,6 +1,7 @@
 """Loading the data that a scenario names."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -10,14 +11,16 @@ import pandas as pd
 
 from recloop.data.dataset import Dataset
 from recloop.data.downloads import DATA_SETS, fetched
+from recloop.data.inputs import ListedIds
 from recloop.data.interactions import Interactions
 from recloop.data.options import DataOptions
 from recloop.data.sources import read_sources
 from recloop.errors import InputError, unknown
+from recloop.scenarios.schema.effects import check_effects
 from recloop.scenarios.schema.overrides import build_scenario
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.worlds.options import WorldOptions
-from recloop.scenarios.worlds.registry import WORLDS
+from recloop.scenarios.worlds.registry import WORLDS, WORLDS_OF_PEOPLE
 
 DataSource: TypeAlias = str | Path | pd.DataFrame | Dataset
 
@@ -29,14 +32,18 @@ def load(
     set: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Dataset:
-    """Read a file, a folder, a DataFrame or a named data set, or generate a synthetic world.
+    """Read a file, a folder, a table in memory or a named data set, or generate a synthetic world.
 
     With `kind="user-to-user"`, a log that names no creators is read as who engaged with whom.
     `options` are those of the `[data]` table, such as `creators` or `min_rating`. `set` takes any
     dotted key of a scenario, such as `{"world.users": 5000}`.
     """
     data = {key: value for key, value in options.items() if value is not None} | {"source": source}
-    return load_data(build_scenario({}, {"kind": kind, "data": data}, set or {}))
+    scenario = build_scenario({}, {"kind": kind, "data": data}, set or {}, plugins=False)
+    check_effects("load", scenario)
+    loaded = load_data(scenario)
+    check_effects("load", scenario, data=loaded)
+    return loaded
 
 
 def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset:
@@ -45,17 +52,23 @@ def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset
     synthetic = isinstance(source, str) and source in WORLDS
     if not synthetic and scenario.world != WorldOptions():
         raise InputError("[world] sizes a synthetic world, and the data is not one. Remove it.")
-    read = partial(read_sources, of_people=scenario.kind == "user-to-user", listed=listed)
+    of_people = scenario.kind == "user-to-user"
+    lists = None if listed is None else ListedIds(listed, of_people, options.max_loss)
+    read = partial(read_sources, of_people=of_people, listed=lists)
     if isinstance(source, Dataset):
-        if options.model_copy(update={"source": DataOptions().source}) != DataOptions():
+        of_lists = DataOptions(max_loss=options.max_loss)
+        if options.model_copy(update={"source": of_lists.source}) != of_lists:
             raise InputError(
                 "the data is already loaded, so give its options to recloop.load instead"
             )
         if listed is None:
             return source
-        options = DataOptions(**source.to_options())
-        return read(source.name, source.to_tables(), options, source.synthetic)
+        stored = DataOptions(**source.to_options())
+        data = read(source.name, source.to_tables(), stored, source.synthetic)
+        return replace(data, left_out=source.left_out, read_as=source.read_as)
     if synthetic:
+        if options.people is None:
+            options = options.model_copy(update={"people": source in WORLDS_OF_PEOPLE})
         return read(source, resolve_name(WORLDS[source])(scenario.world), options, synthetic)
     if isinstance(source, pd.DataFrame):
         return read("DataFrame", {"source": source}, options)

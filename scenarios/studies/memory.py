@@ -88,12 +88,6 @@ def fit_jobs(sizes: Sequence[Size], wanted: int, insist: bool) -> int:
     return jobs
 
 
-def check_world(world: WorldOptions) -> None:
-    """Refuse a synthetic world that would not fit, before it is generated."""
-    users = world.users or 0
-    _check(Size(users, world.items or 0, world.events or 50 * users), jobs=0)
-
-
 def check_generation(world: WorldOptions, peak: float) -> None:
     """Refuse a synthetic world that takes `peak` bytes to generate, if that would not fit."""
     needs, limit = _PROCESS + peak, memory_limit()

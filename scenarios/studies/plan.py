@@ -14,7 +14,7 @@ from recloop.scenarios.schema.grid import Point, grid_points, labelled
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.keys import checksum_with, digest, installed, versions
 from recloop.scenarios.studies.memory import Size
-from recloop.scenarios.studies.resolved import Usage, resolved
+from recloop.scenarios.studies.resolved import resolved
 from recloop.scenarios.studies.shelf import Shelf, data_key
 from recloop.scenarios.studies.stage import attributes_shown, stage_settings, vet
 
@@ -79,14 +79,12 @@ def make_plan(scenario: Scenario, points: Sequence[Point] | None = None) -> Plan
     tasks: dict[str, Task] = {}
     logs: dict[str, dict[str, Any]] = {}
     stages: dict[str, int] = {}
-    usage = Usage()
     checksums: dict[tuple[str, frozenset[str]], str] = {}
     vetted: dict[str, set[str]] = {}
 
     def checksum(data: Dataset, attributes: set[str]) -> str:
         if (key := (data.checksum, frozenset(attributes))) not in checksums:
             checksums[key] = checksum_with(data, attributes)
-            usage.add(data, attributes)
         return checksums[key]
 
     for place in sorted(range(len(points)), key=lambda place: data_key(points[place][1])):
@@ -114,7 +112,9 @@ def make_plan(scenario: Scenario, points: Sequence[Point] | None = None) -> Plan
                 tasks.setdefault(key, Task(key, local, arm, seed, stage, log, size))
                 cells[place].append(Cell(arm.name, seed, key, labelled(point, scenario), log))
 
-    stored, tables = resolved(scenario, arms[0], usage)
+    stored, tables = resolved(
+        scenario, arms[0], shelf, {name for _, own in checksums for name in own}
+    )
     experiment = Experiment(
         digest([*identity, sorted(keys)]),
         stored,

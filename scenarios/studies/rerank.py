@@ -36,7 +36,7 @@ def rerank(
     """
     name = "own" if is_plugin(reranker) else str(reranker)
     changes = {"k": k, "kind": kind, "rerankers": {name: {"type": reranker, **options}}}
-    listed = Listed.read(data, lists, changes, set or {})
+    listed = Listed.read("rerank", data, lists, changes, set or {})
     scenario, slots = listed.scenario, listed.slots
     if len(slots.distinct()) < len(slots):
         raise InputError("the lists name an item twice for one user. Keep one row for each pair.")

@@ -6,7 +6,6 @@ from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.scenarios.schema.scenario import Scenario
 from recloop.scenarios.studies.load import load_data
-from recloop.scenarios.studies.memory import check_world
 
 
 class Shelf:
@@ -18,7 +17,6 @@ class Shelf:
         key = data_key(scenario)
         if key not in self._latest:
             self._latest.clear()
-            check_world(scenario.world)
             data = load_data(scenario)
             if self._checksums.setdefault(key, data.checksum) != data.checksum:
                 raise InputError(f"{data.name} changed while the study ran. Repeat the command.")

@@ -16,6 +16,7 @@ from recloop.arrays import Floats, first_ids
 from recloop.catalogue import Catalogue
 from recloop.contracts import Visit
 from recloop.data.dataset import Dataset
+from recloop.data.notes import reading_notes
 from recloop.data.splits import after_a_cut, latest_of_each_user
 from recloop.errors import InputError
 from recloop.events import Events
@@ -55,7 +56,7 @@ def validate(
     log = load_data(built)
     unused = check_effects("validate", built, data=log)
     found = validate_on(built, log)
-    return replace(found, notes=[*found.notes, *unused])
+    return replace(found, notes=[*reading_notes(log), *found.notes, *unused])
 
 
 def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Validation:

@@ -8,6 +8,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from recloop.report.control_codes import WithoutControlCodes
 from recloop.report.headline import Headline, headlines
 from recloop.report.pick import pick_sentences
 from recloop.report.sections import sections
@@ -104,5 +105,7 @@ def as_text(results: "Results") -> str:
 
 def as_plain_text(content: Group) -> str:
     page = StringIO()
-    Console(file=page, width=100, force_jupyter=False, color_system=None).print(content)
+    Console(file=page, width=100, force_jupyter=False, color_system=None).print(
+        WithoutControlCodes(content)
+    )
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())

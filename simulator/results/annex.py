@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from recloop.data.ids import TEXT
+
 if TYPE_CHECKING:
     from recloop.catalogue import Catalogue
 
@@ -57,5 +59,5 @@ def read_names(annex: Annex, log: str, level: str) -> pd.Series | None:
 def _names(table: pd.DataFrame) -> pd.Series:
     names = pd.Series(table.index.astype("str"))
     for column in (column for column in reversed(_NAMING_COLUMNS) if column in table):
-        names = pd.Series(table[column].array).astype("str").fillna(names)
+        names = pd.Series(table[column].array).astype(TEXT).fillna(names)
     return names

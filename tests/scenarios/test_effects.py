@@ -59,7 +59,7 @@ def test_an_idle_setting_is_refused_before_any_work(cli, where, command, key, va
         lambda: recloop.run(data=LOG, set={"evaluate.test_share": 0.5}),
         lambda: recloop.run(data=LOG, models={"als": {"warm_start": False, "warm_iterations": 3}}),
         lambda: recloop.audit(LOG, LOG, rounds=3),
-        lambda: recloop.rerank(LOG, LOG.drop_duplicates(["user", "item"]), "discount", rise_over=5),
+        lambda: recloop.rerank(LOG, LOG, "discount", rise_over=5),
         lambda: recloop.load(LOG, set={"k": 3}),
     ],
 )

@@ -42,11 +42,38 @@ def test_only_the_columns_and_users_that_were_used_are_stored(command, ids):
     assert count < 45
     assert in_the_folder("source")["user"].nunique() == len(in_the_folder("users")) == count
     assert list(in_the_folder("source")) == ["user", "item", "rating", "time"]
-    assert list(in_the_folder("users")) == ["user", "plan"]
+    assert list(in_the_folder("users")) == ["user_id", "plan"]
     assert "example.org" not in in_the_folder("source").to_csv()
     again = command("here/scenario.toml", out="here", **options)
     table = "metrics" if command is recloop.run else "table"
     pd.testing.assert_frame_equal(getattr(again, table), getattr(first, table))
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"data.sample": [0.3, 0.6], "data.min_rating": [2, 3]},
+        {"data.columns.item": ["item", "series"]},
+    ],
+)
+def test_a_grid_over_a_dataframe_reruns_from_what_is_stored(grid):
+    log = LOG.assign(series=LOG["item"] // 2, ip="10.0.0.1")
+    first = quick(log, ["popular"], rounds=1, seeds=1, grid=grid, out="here", set={"data.core": 3})
+    assert "ip" not in in_the_folder("source")
+    assert (in_the_folder("source")["user"].nunique() < 50) == ("data.sample" in grid)
+    again = recloop.run("here/scenario.toml", jobs=1, progress=False)
+    pd.testing.assert_frame_equal(again.metrics, first.metrics)
+
+
+def test_a_side_table_beside_a_file_is_cut_to_what_was_used():
+    LOG.rename(columns={"user": "who"}).to_csv("log.csv", index=False)
+    users = pd.DataFrame({"who": range(60), "plan": list("ab") * 30, "email": "a@example.org"})
+    changes = {"data.users": users, "data.sample": 0.3, "data.columns.user": "who"}
+    first = quick("log.csv", ["popular"], groups=["user.plan"], set=changes, out="here")
+    assert [path.name for path in Path("here/data").iterdir()] == ["users.parquet"]
+    assert in_the_folder("users").shape == (first.experiment.data["users"], 2)
+    again = recloop.run("here/scenario.toml", jobs=1, progress=False, out="here")
+    pd.testing.assert_frame_equal(again.metrics, first.metrics)
 
 
 def test_a_folder_keeps_the_columns_that_any_of_its_arms_read(movies):

@@ -25,6 +25,13 @@ def test_a_users_labels_stay_text():
     assert set(HOSTILE) <= set(legend)
 
 
+def test_printed_results_hold_no_control_codes(cli):
+    results = quick(random_log(0), ["a\x1bz"], models={"a\x1bz": {"type": "popular"}}, out="here")
+    for text in (str(results), cli("report", "here", "--latex")[1]):
+        assert "organic" in text
+        assert "\x1b" not in text
+
+
 @pytest.fixture
 def install_font(monkeypatch):
     """A machine with only matplotlib's own font. The function adds one with these characters."""
