@@ -77,6 +77,7 @@ def stored():
 def wait_for_runs(command, count):
     while len(stored()) < count and command.poll() is None:
         time.sleep(0.002)
+    assert len(stored()) >= count
 
 
 def assert_complete(expected, before=None):

@@ -86,7 +86,7 @@ def test_a_data_set_is_downloaded_once_with_its_terms_and_its_directors(owner, c
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("missing", "404"), ("changed", "checksum is wrong"), ("cut short", "")]
+    ("fault", "message"), [("missing", "404"), ("changed", "checksum is wrong"), ("cut short", "IncompleteRead")]
 )
 def test_a_failed_download_leaves_nothing_and_says_how_to_use_a_local_copy(owner, fault, message):
     owner.cut_short = fault == "cut short"

@@ -115,6 +115,7 @@ def test_a_generated_log_that_is_read_also_runs(arm):
             results = quick(data, [arm], rounds=2, seeds=1, kind=kind)
         except InputError:
             continue
-        assert results.metrics.query("metric == 'gini'")["value"].dropna().between(0, 1).all(), seed
+        ginis = results.metrics.query("metric == 'gini'")["value"]
+        assert 0 <= ginis.min() <= ginis.max() <= 1, seed
         finished += 1
     assert finished > 5

@@ -100,8 +100,7 @@ def test_labels_stay_text_and_name_no_file():
     results = quick(data, ["popular"], rounds=1, seeds=1, groups=["user.team"], out="a/results")
     assert {f"user.team={label}" for label in labels} < set(results.summary["group"])
     assert [path.name for path in Path("a").iterdir()] == ["results"]
-    for page in Path("a/results").glob("*.html"):
-        assert "=<script>" not in page.read_text(encoding="utf-8")
+    assert "=<script>" not in Path("a/results/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

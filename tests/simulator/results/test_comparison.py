@@ -68,7 +68,9 @@ def test_one_seed_is_always_inconclusive(movies):
 
 
 def test_a_metric_that_is_no_function_of_counts_has_no_raw(results):
-    assert rows(results.summary, metric="upd")[["raw", "verdict"]].isna().all(axis=None)
+    found = rows(results.summary, metric="upd")
+    assert len(found) == len(results.arms)
+    assert found[["raw", "verdict"]].isna().all(axis=None)
 
 
 def test_comparing_an_unknown_arm_names_the_nearest(results):

@@ -31,7 +31,8 @@ def test_the_pick_is_made_on_some_seeds_and_reported_on_the_others(results, movi
     allowed = events[[0, 1]].mean(axis=1) >= (1 - budget) * plain[[0, 1]].mean()
     winner = gini.loc[allowed, [0, 1]].mean(axis=1).idxmin()
     (pick,) = results.best(budget).to_dict("records")
-    assert (pick["arm"], pick.get(PRICE, winner[1])) == winner
+    assert pick["arm"] == winner[0]
+    assert pick["arm"] == "als" or pick[PRICE] == winner[1]
     assert pick["value"] == pytest.approx(gini.loc[winner, [2, 3]].mean())
     cost = events.loc[winner, [2, 3]].mean() / plain[[2, 3]].mean() - 1
     assert (pick["engagement"], pick["held"]) == (pytest.approx(cost), cost >= -budget)
