@@ -49,7 +49,7 @@ def count_types(types: Array, names: Sequence[str]) -> dict[str, int]:
 
 
 def rank_types(types: Array, names: Sequence[str]) -> tuple[Array, tuple[str, ...]]:
-    """The types that occur, most common first. Those of posts always keep their own order."""
+    """The types that occur, most common first; like, retweet, reply and quote keep that order."""
     counts = {name: count for name, count in count_types(types, names).items() if count}
     ranked = sorted(counts, key=lambda name: (-counts[name], name))
     if set(ranked) <= set(OF_POSTS):

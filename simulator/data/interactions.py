@@ -53,7 +53,7 @@ class Interactions:
         return replace(self, events=self.events[~dropped], left_out=left_out)
 
     def placed(self, user_ids: pd.Index, item_ids: pd.Index) -> Events:
-        """The events as positions in other ids, less those whose user or item is not there."""
+        """The events recoded to these ids, less those whose user or item is not among them."""
         users, items = recode(self.users, user_ids), recode(self.items, item_ids)
         events, known = replace(self.events, users=users, items=items), (users >= 0) & (items >= 0)
         return events if known.all() else events[known]

@@ -157,7 +157,7 @@ def test_lists_with_no_header_may_have_a_rank_or_a_score(movies, candidates, lis
 
 
 def test_a_sample_of_the_log_is_the_same_sample_of_the_lists(movies, candidates):
-    log, sample = movies.to_frame(), {"data.sample": 0.3}
+    log, sample = movies.to_frame()[["user", "item"]], {"data.sample": 0.3}
     users = recloop.load(log, sample=0.3).users.index
     pd.testing.assert_frame_equal(
         recloop.audit(log, candidates, k=10, set=sample),

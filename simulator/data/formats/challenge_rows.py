@@ -53,7 +53,7 @@ BLOCK = 2**21
 
 @dataclass
 class Rows:
-    """Columns in pieces. Each is handed out once, so that its memory can be used again."""
+    """Columns in chunks. `take` removes a column, so that its memory can be used again."""
 
     chunks: dict[str, list[pa.Array]] = field(default_factory=lambda: defaultdict(list))
     left_out: Counter[str] = field(default_factory=Counter)
@@ -96,7 +96,7 @@ def read_rows(paths: Sequence[Path], sample: float, vocabulary: str | None) -> R
 
 
 def _separators(path: Path) -> int:
-    """The number in the first line."""
+    """The number of field separators in the first line."""
     opening = opening_bytes(path, 2**16)
     first = next(filter(None, opening.splitlines()), b"")
     return first.count(b"\x01") if b"\0" not in opening else 0

@@ -10,7 +10,7 @@ _TYPES = {"RT", "MT", "RE"}
 
 
 def is_higgs(log: Interactions, has_header: bool) -> bool:
-    """Its three types tell it, or some of them in a file that has no header, as it has none."""
+    """Whether the log has Higgs's three types or, like Higgs, no header and some of them."""
     types = set(log.engagement_types)
     return types == _TYPES or (set() < types < _TYPES and not has_header)
 

@@ -51,8 +51,9 @@ def find_layout(lines: list[str]) -> Layout:
     comments = [line for line in opening if line.strip()]
     merits = {mark: _merit(mark, content) for mark in _SEPARATORS}
     separator = max(merits, key=merits.__getitem__)
-    # Under a header with another separator, `::` is part of a value such as a network address.
-    if 2 * sum("::" in line for line in content) > len(content) and not merits[separator][0]:
+    # After another separator, or under a header with one, `::` is part of a value.
+    colons = sum(bool(re.match(r'[^\t,;|"]*::', line)) for line in content)
+    if 2 * colons > len(content) and not merits[separator][0]:
         separator = "::"
     layout = Layout(
         separator, quoted=separator != "::", comments=bool(comments) or separator == " "

@@ -4,6 +4,6 @@ import pyarrow as pa
 
 
 def release_memory() -> None:
-    """Arrow and the C library each keep freed memory, which the other cannot use."""
+    """Return freed memory to the system: Arrow and malloc each hold some back from the other."""
     pa.default_memory_pool().release_unused()
     pa.system_memory_pool().release_unused()

@@ -78,3 +78,9 @@ def test_a_header_is_no_row_when_columns_are_named_by_place():
 def test_numbered_text_ids_are_no_header(form):
     Path("log.csv").write_text("".join(map(form.format, range(12))))
     assert recloop.load("log.csv").shape == (12, 12)
+
+
+def test_double_colons_in_a_later_column_are_no_separator():
+    Path("log.csv").write_text("1,7,fe80::1\n2,8,fe80::2\n")
+    data = recloop.load("log.csv", columns={"user": 1, "item": 2})
+    assert data.to_frame().values.tolist() == [["1", "7"], ["2", "8"]]
