@@ -13,7 +13,7 @@ run: $(INSTALLED)
 	$(BIN)/recloop run
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -24,7 +24,7 @@ lint: install
 	PYTHONPATH=$(PACKAGE) $(BIN)/lint-imports
 
 docs: $(INSTALLED)
-	$(BIN)/python -m recloop.scenarios.schema.reference > docs/scenario.md
+	$(BIN)/python -m recloop.scenarios.config.describe > docs/scenario.md
 
 benchmark: install
 	$(BIN)/python -m pip install --quiet fairsearchcore scikit-surprise

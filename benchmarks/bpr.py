@@ -19,13 +19,13 @@ from threadpoolctl import threadpool_limits
 import recloop
 from recloop.agents.models.bpr import BPR
 from recloop.data.dataset import Dataset
-from recloop.eligibility import Eligibility
-from recloop.lists import Lists
-from recloop.luck import Luck
 from recloop.metrics import gini
 from recloop.metrics.accuracy import list_accuracy
-from recloop.ranking import top_candidates
-from recloop.scenarios.evaluation.trial import part_of, rows_of
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
+from recloop.ranking.lists import Lists
+from recloop.ranking.top_k import top_candidates
+from recloop.scenarios.studies.splits import part_of, rows_of
 
 
 def with_implicit(data: Dataset) -> Any:
@@ -48,7 +48,7 @@ def dot_products(model: Any, users: np.ndarray, items: np.ndarray) -> np.ndarray
     return model.user_factors[users] @ model.item_factors[items].T
 
 
-def one_split(data: Dataset, luck: Luck) -> Iterator[dict[str, Any]]:
+def one_split(data: Dataset, luck: RandomStream) -> Iterator[dict[str, Any]]:
     rows, engaged = rows_of(data)
     held = luck.uniform(rows.users, rows.items) < 0.2
     training, test = part_of(data, ~held), data.events[held[engaged]]
@@ -71,7 +71,9 @@ def main(source: str, splits: str = "3") -> None:
     for fit in FITS.values():  # so that no timing includes compiling
         fit(recloop.load("movies", set={"world.users": 100, "world.items": 200}))
     data = recloop.load(source)
-    rows = (row for seed in range(int(splits)) for row in one_split(data, Luck.of_seed(seed)))
+    rows = (
+        row for seed in range(int(splits)) for row in one_split(data, RandomStream.of_seed(seed))
+    )
     table = pd.DataFrame(rows).groupby("model").mean()
     table["of als's ndcg"] = table["ndcg"] / table["ndcg"]["als"]
     table["as fast as implicit"] = table["seconds"]["implicit"] / table["seconds"]

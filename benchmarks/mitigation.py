@@ -14,16 +14,16 @@ from threadpoolctl import threadpool_limits
 
 import recloop
 from recloop.agents.registry import find
+from recloop.core.log import Log
 from recloop.data.dataset import Dataset
-from recloop.eligibility import Eligibility
-from recloop.lists import Candidates, Lists
-from recloop.log import Log
-from recloop.luck import Luck
 from recloop.metrics import gini
-from recloop.metrics.calibration import list_metrics
-from recloop.metrics.views import make_views
+from recloop.metrics.exposure import per_list_metrics
+from recloop.metrics.segments import make_segments
 from recloop.popularity import PopularityOptions
-from recloop.ranking import top_candidates
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
+from recloop.ranking.lists import Candidates, Lists
+from recloop.ranking.top_k import top_candidates
 
 K, SPLITS, LOSSES = 10, 5, (0.05, 0.10)
 WEIGHTS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.93, 0.96, 0.98, 0.99, 1]
@@ -46,10 +46,10 @@ DEBIAS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1]
 
 
 def one_split(data: Dataset, seed: int) -> list[dict[str, Any]]:
-    luck = Luck.of_seed(seed)
+    luck = RandomStream.of_seed(seed)
     held = luck.of("split").uniform(data.events.users, data.events.items) < 0.2
     train, test = replace(data, events=data.events[~held]), data.events[held]
-    log, view = Log(train), make_views(train, PopularityOptions())[0]
+    log, segment = Log(train), make_segments(train, PopularityOptions())[0]
     unseen, wrong = (Eligibility.apart_from(part.matrix(data.shape)) for part in (log.events, test))
 
     def fitted(section: str, name: str, **options: Any) -> Any:
@@ -69,8 +69,8 @@ def one_split(data: Dataset, seed: int) -> list[dict[str, Any]]:
             "setting": setting,
             "precision": (~wrong.allows(slots.users, slots.items)).sum() / lists.items.size,
             "gini": gini(np.bincount(slots.items, minlength=len(data.items))),
-            "arp": view.standing.reach[slots.items].mean(),
-        } | {name: list_metrics(slots, view)[name] for name in ("aplt", "upd")}
+            "arp": segment.at_start.reach[slots.items].mean(),
+        } | {name: per_list_metrics(slots, segment)[name] for name in ("aplt", "upd")}
 
     rows = []
     for debias in DEBIAS[::-1]:

@@ -16,24 +16,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from case import timed_rounds
 from threadpoolctl import threadpool_limits
 
 import recloop
 from recloop.agents.features.table import FeatureTable
 from recloop.agents.registry import find
 from recloop.arrays import first_ids
+from recloop.core.log import Log
 from recloop.data.dataset import Dataset
 from recloop.events import Events
-from recloop.log import Log
-from recloop.luck import Luck
 from recloop.metrics.accuracy import pr_auc
-from recloop.scenarios.evaluation.chances import pair_scores
-from recloop.scenarios.evaluation.engagement import EngagementTrial
-from recloop.scenarios.evaluation.trial import rows_of
-from recloop.scenarios.schema.arms import resolve_arms
-from recloop.scenarios.schema.overrides import build_scenario
-from recloop.scenarios.studies.replicate import start
-from recloop.scenarios.studies.stage import Stage
+from recloop.random_stream import RandomStream
+from recloop.scenarios.config.arms import resolve_arms
+from recloop.scenarios.config.overrides import build_scenario
+from recloop.scenarios.runner.loop import SharedFit
+from recloop.scenarios.runner.prepare import prepare
+from recloop.scenarios.studies.engagement import EngagementSplit, pair_scores
+from recloop.scenarios.studies.splits import rows_of
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -43,7 +43,7 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 def fitted(name: str, data: Dataset, options: dict[str, Any]) -> Any:
     builder = find("models", name)
-    model = builder(builder.Options(**options), Luck.of_seed(0))
+    model = builder(builder.Options(**options), RandomStream.of_seed(0))
     model.fit(Log(data))
     return model
 
@@ -52,19 +52,19 @@ def predictions(name: str, data: Dataset, options: dict[str, Any], pairs: Events
     return pair_scores(fitted(name, data, options), pairs)
 
 
-def the_papers_task(source: str) -> tuple[EngagementTrial, Callable[[Events], np.ndarray]]:
+def the_papers_task(source: str) -> tuple[EngagementSplit, Callable[[Events], np.ndarray]]:
     """The split of Elahi et al., and a function from pairs to their 46 features."""
-    trial = EngagementTrial(build_scenario("elahi-2021"), recloop.load(source))
-    table = FeatureTable(trial.training, ["attributes"])
-    return trial, lambda pairs: table.rows(pairs.users, pairs.items)[:]
+    split = EngagementSplit(build_scenario("elahi-2021"), recloop.load(source), 0)
+    table = FeatureTable(split.training, ["attributes"])
+    return split, lambda pairs: table.rows(pairs.users, pairs.items)[:]
 
 
 def quality(source: str, epochs: str = "40") -> None:
     """Ours gets more epochs until it is as good as the plain one at its best on the test itself."""
     import plain_models
 
-    trial, features = the_papers_task(source)
-    (pairs, labels), (test, truth) = rows_of(trial.training), rows_of(trial.test)
+    split, features = the_papers_task(source)
+    (pairs, labels), (test, truth) = rows_of(split.training), rows_of(split.test)
     for name in ("knn", "mlp", "deepfm"):
         started = time.process_time()
         stages = getattr(plain_models, name)(features(pairs), labels, features(test))
@@ -74,10 +74,10 @@ def quality(source: str, epochs: str = "40") -> None:
         ]
         for stage, (area, took) in (("last", history[-1]), ("best", max(history))):
             print(f"{name}, plain, {stage} of {len(history)}: PR-AUC {area:.4f} in {took:.1f} s")
-        predictions(name, trial.training, {"features": ["attributes"]}, test)  # imports, compiles
+        predictions(name, split.training, {"features": ["attributes"]}, test)  # imports, compiles
         for effort in [{}] if name == "knn" else [{"epochs": 8 << more} for more in range(4)]:
             options = {"features": ["attributes"], **effort}
-            ours, seconds = timed(predictions, name, trial.training, options, test)
+            ours, seconds = timed(predictions, name, split.training, options, test)
             reached = pr_auc(truth, ours)
             print(f"  ours {effort}: {reached:.4f} in {seconds:.3f} s, {took / seconds:.1f}x")
             if reached >= area:
@@ -120,10 +120,10 @@ def xgboost(source: str) -> None:
     """The plain model scores one user in 50, and its time is scaled up."""
     import plain_models
 
-    trial, features = the_papers_task(source)
-    users, items = map(first_ids, trial.training.shape)
-    pairs, labels = rows_of(trial.training)
-    model, fitting = timed(fitted, "xgboost", trial.training, {"preset": "elahi-2021"})
+    split, features = the_papers_task(source)
+    users, items = map(first_ids, split.training.shape)
+    pairs, labels = rows_of(split.training)
+    model, fitting = timed(fitted, "xgboost", split.training, {"preset": "elahi-2021"})
     scores, scoring = timed(
         lambda: np.vstack([model.score(block, items) for block in np.array_split(users, 100)])
     )
@@ -140,11 +140,11 @@ def xgboost(source: str) -> None:
 
 def rounds(source: str, creators: str | None = None, count: str = "20") -> None:
     scenario = build_scenario("papers", {"rounds": int(count)})
-    stage = Stage.prepare(scenario, recloop.load(source, creators=creators or None))
+    data = recloop.load(source, creators=creators or None)
+    fit = SharedFit.of(scenario, prepare(scenario, data, "run"))
     for arm in resolve_arms(scenario)[:-1]:
-        (meter, played), first = timed(start, stage, scenario, arm, 0)
-        seconds = [timed(lambda: meter.record(next(played)))[1] for _ in range(scenario.rounds)]  # noqa: B023
-        utility = meter.ledgers[0].outcome()["exposure"]["utility"].value
+        first, seconds, run = timed_rounds(fit, scenario, arm)
+        utility = run.outcome["value"][run.outcome["metric"] == "utility"][0]
         print(
             f"{arm.name}: first fit {first:.1f} s, slowest round {max(seconds):.2f} s, "
             f"{first + sum(seconds):.1f} s in all, utility {utility:.3f}"

@@ -16,12 +16,12 @@ import recloop
 from recloop.agents.models.als import ALS
 from recloop.agents.registry import BUILT_IN, find
 from recloop.arrays import first_ids
-from recloop.eligibility import Eligibility
-from recloop.lists import Candidates
-from recloop.log import Log
-from recloop.luck import Luck
+from recloop.core.log import Log
 from recloop.popularity import HEAD
-from recloop.ranking import top_candidates
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
+from recloop.ranking.lists import Candidates
+from recloop.ranking.top_k import top_candidates
 
 K = 10
 
@@ -53,7 +53,7 @@ def peer_seconds(candidates: Candidates, log: Log) -> tuple[float, float]:
 
 
 def main(source: str = "movies") -> None:
-    data, luck = recloop.load(source), Luck.of_seed(0)
+    data, luck = recloop.load(source), RandomStream.of_seed(0)
     log, model, users = Log(data), ALS(ALS.Options(), luck), first_ids(len(data.users))
     model.fit(log)
     eligibility = Eligibility.apart_from(data.matrix())

@@ -13,15 +13,15 @@ from threadpoolctl import threadpool_limits
 import recloop
 from recloop.agents.registry import find
 from recloop.arrays import first_ids
-from recloop.eligibility import Eligibility
-from recloop.log import Log
-from recloop.luck import Luck
-from recloop.ranking import top_candidates
-from recloop.retrieval import best_candidates
+from recloop.core.log import Log
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
+from recloop.ranking.retrieval import best_candidates
+from recloop.ranking.top_k import top_candidates
 
 
 def compare(name: str, log: Log, count: int) -> None:
-    builder, luck = find("models", name), Luck.of_seed(0)
+    builder, luck = find("models", name), RandomStream.of_seed(0)
     model = builder(builder.Options(), luck)
     model.fit(log)
     n_users, n_items = log.data.shape

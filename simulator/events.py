@@ -18,7 +18,7 @@ class Events:
     items: Ids
     ratings: Singles | None = None
     times: Floats | None = None
-    """Unix seconds. Simulated events have none."""
+    """Unix seconds."""
     types: Array | None = None
     """Bit i is set if the event is of the data set's engagement type i. It may be of several."""
     weights: Singles | None = None

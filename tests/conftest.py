@@ -9,6 +9,9 @@ import recloop
 from recloop.scenarios.cli.app import main
 from samples import SMALL_WORLD
 
+# The tests share the cores among themselves, so a study takes one job unless it asks for more.
+os.environ.setdefault("LOKY_MAX_CPU_COUNT", "1")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _one_thread():

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 import recloop
+from recloop.core.impressions import Impressions
 from recloop.events import Events
-from recloop.scenarios.schema.arms import resolve_arms
-from recloop.scenarios.schema.overrides import build_scenario
-from recloop.scenarios.studies.replicate import start
-from recloop.scenarios.studies.stage import Stage
+from recloop.ranking.lists import Lists
+from recloop.scenarios.config.arms import resolve_arms
+from recloop.scenarios.config.overrides import build_scenario
+from recloop.scenarios.runner.loop import SharedFit, replicate
+from recloop.scenarios.runner.prepare import prepare
 
 SMALL_WORLD = {"world.users": 150, "world.items": 300, "world.events": 5000}
 SMALL_FLAGS = [word for key, value in SMALL_WORLD.items() for word in ("--set", f"{key}={value}")]
@@ -20,10 +22,23 @@ def quick(data, arms, **settings):
     )
 
 
+def shared_fit(scenario, data):
+    return SharedFit.of(scenario, prepare(scenario, data, "run"))
+
+
 def rounds_of(data, arm, **settings):
     """All that happens in each round of one arm's first seed."""
-    scenario = build_scenario({"arms": [arm], "rounds": 6}, settings)
-    return list(start(Stage.prepare(scenario, data), scenario, resolve_arms(scenario)[0], 0)[1])
+    scenario, rounds = build_scenario({"arms": [arm], "rounds": 6}, settings), []
+    replicate(shared_fit(scenario, data), scenario, resolve_arms(scenario)[0], 0, rounds.append)
+    return rounds
+
+
+def add_round(log, engaged, ignored=None, follows=None):
+    """A round in which these were found by browsing, and those listed in vain."""
+    ignored = ignored or engaged[:0]
+    lists = Lists(ignored.users, ignored.items[:, None])
+    shown = Impressions(log.round + 1, None, lists, lists.filled[:, 0], ~lists.filled, engaged)
+    log.append(shown, engaged, follows)
 
 
 def world_with_known_liking(users=800, items=600):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from recloop.scenarios.schema.overrides import build_scenario
-from recloop.scenarios.schema.reference import reference
+from recloop.scenarios.config.describe import reference
+from recloop.scenarios.config.overrides import build_scenario
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -40,3 +40,12 @@ def test_the_report_can_be_rebuilt(stored, folder, cli):
 def test_a_scenario_file_runs(stored, file):
     results = recloop.run(stored / file, jobs=1, progress=False)
     assert results.arms == ["als", "als+cp", "als-frozen", "organic"]
+
+
+def test_an_evaluation_can_be_saved_elsewhere_and_repeated(stored):
+    evaluation = recloop.Evaluation.open(stored / "evaluation")
+    copy = recloop.Evaluation.open(evaluation.save("copy"))
+    pd.testing.assert_frame_equal(copy.table, evaluation.table)
+    again = recloop.evaluate(stored / "evaluation/scenario.toml", jobs=1, progress=False).table
+    assert list(again) == list(evaluation.table)
+    assert again["metric"].tolist() == evaluation.table["metric"].tolist()

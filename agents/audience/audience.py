@@ -1,112 +1,135 @@
-"""How the simulated users behave in a round."""
+"""How the simulated users behave in a round: a position-based click model over fitted tastes."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from recloop.agents.audience.browsing import browse
+from recloop.agents.audience.browsing import browse, browse_until, mix_in_source
 from recloop.agents.audience.choice import Opinions, attention, look, take
-from recloop.agents.audience.follow_graph import FollowGraph
-from recloop.agents.audience.habit import Habit
 from recloop.agents.audience.options import AudienceOptions
-from recloop.agents.audience.portrait import Portrait
-from recloop.agents.audience.wandering import wander
+from recloop.agents.audience.parameters import AudienceParameters
+from recloop.agents.base import Component
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, first_ids
-from recloop.contracts import Feedback, Visit
+from recloop.core.contracts import Feedback, Visit
+from recloop.core.state import Inventory, State
 from recloop.events import Events
-from recloop.lists import Lists
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
+from recloop.ranking.lists import Lists
 
 
-class FittedAudience:
-    """Users who engage with an item if they look at it and like it."""
+class Audience(Component):
+    """Users who engage with an item if they look at it and like it.
 
-    def __init__(self, portrait: Portrait, options: AudienceOptions, luck: Luck) -> None:
-        self.portrait, self.options, self.luck = portrait, options, luck
-        self.preferences = preferences = portrait.preferences
-        data = portrait.catalogue.data
-        self._visibility = preferences.visibility * preferences.fortune.draw(luck.of("fortune"))
-        self.follow_graph = (
-            None if portrait.prominence is None else FollowGraph(data, portrait.prominence)
-        )
-        self._habit = Habit(data, options.like_rate) if options.repeats else None
+    A subclass may replace `liking`, `visitors`, `browse` or `respond`.
+    """
+
+    Options = AudienceOptions
+
+    def join(self, parameters: AudienceParameters, state: State, inventory: Inventory) -> None:
+        """Take part in one run, as the users who meet this inventory."""
+        self.parameters, self.preferences = parameters, parameters.preferences
+        self._state, self._inventory = state, inventory
+        noise = self.preferences.noise.draw(self.luck.of("fortune"))
+        self._visibility = self.preferences.visibility * noise
 
     def liking(self, users: Ids, items: Ids) -> Floats:
+        """For each pair, the chance that the user likes the item. An old favourite has 1."""
         liking = self.preferences.liking(users, items)
-        return np.maximum(liking, self._habit.favourites(users, items)) if self._habit else liking
+        if not self._inventory.repeats:
+            return liking
+        return np.maximum(liking, ~self._inventory.untried.allows(users, items))
 
     def liking_table(self, users: Ids, items: Ids) -> Array:
+        """The same, for users x items."""
+        if type(self).liking is not Audience.liking:
+            pairs = np.repeat(users, len(items)), np.tile(items, len(users))
+            return self.liking(*pairs).reshape(len(users), len(items))
         liking = self.preferences.liking_table(users, items)
-        return (
-            np.maximum(liking, self._habit.favourites_table(users, items))
-            if self._habit
-            else liking
-        )
+        if not self._inventory.repeats:
+            return liking
+        return np.maximum(liking, replace(self._inventory.untried, live=items).table(users) == 0)
 
-    def visitors(self, luck: Luck) -> Ids:
-        chances = self.portrait.routine.chance * self.options.visiting
+    def visitors(self, luck: RandomStream) -> Ids:
+        """Who comes in the round that has this stream, in ascending order."""
+        chances = self.parameters.activity.chance * self.options.visiting
         everyone = first_ids(len(chances))
         return everyone[luck.of("visit").uniform(everyone) < chances]
 
     def browse(self, visit: Visit, k: int) -> Lists:
-        pages = browse(
-            self._habit.exploring(visit) if self._habit else visit, k, self._visibility, self
-        )
-        if self._habit and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
-            pages.items[spent] = browse(
-                replace(visit, users=visit.users[spent]), k, self._visibility, self
-            ).items
-        if self.follow_graph:
-            self.follow_graph.add_feed(pages, visit, self.options.feed)
-        if self._habit:
-            self._habit.add_returns(pages, visit)
+        """The page of items that each visitor would come across alone."""
+        repeats, exploring = self._inventory.repeats, visit
+        if repeats:
+            untried = replace(self._inventory.untried, live=visit.eligibility.live)
+            exploring = replace(visit, eligibility=untried)
+        pages = browse(exploring, k, self._visibility, self)
+        if repeats and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
+            again = replace(visit, users=visit.users[spent])
+            pages.items[spent] = browse(again, k, self._visibility, self).items
+        if self.parameters.prominence is not None:
+            self._add_feed(pages, visit, self.parameters.prominence)
+        if repeats:
+            self._add_favourites(pages, visit)
         return pages
 
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
-        followed = visit.luck.of("adopt").uniform(visit.users) < self.options.adoption
-        feedback = self._visit(visit, lists, followed)
-        if self.follow_graph is None:
-            return feedback
-        met = self.follow_graph.to_strangers(feedback.engaged)
-        follows = met[
-            visit.luck.of("follow").uniform(met.users, met.items) < self.options.follow_rate
-        ]
-        self.follow_graph.follow(follows)
-        return replace(feedback, follows=follows)
+        """Follow the lists or browse, look, and engage."""
+        adopted = visit.luck.of("adopt").uniform(visit.users) < self.options.adoption
+        return self._visit(visit, lists, adopted)
 
     def go_alone(self, visit: Visit, k: int) -> Feedback:
         """A round in which no items are recommended."""
         nothing = Lists(visit.users, np.full((len(visit.users), k), NONE, np.int32))
         return self._visit(visit, nothing, np.zeros(len(visit.users), bool))
 
-    def wander(self, visit: Visit, wanted: Counts) -> tuple[Events, Events]:
+    def browse_until(self, visit: Visit, wanted: Counts) -> tuple[Events, Events]:
         """What visitors look at and engage with, browsing alone until each has `wanted`."""
 
         def takes(seen: Events) -> Mask:
             return self._opinions(seen).liked | (self.options.choice == "rank")
 
-        return wander(visit, wanted, self.browse, takes, self.options.repeats)
+        return browse_until(visit, wanted, self.browse, takes, self._inventory.repeats)
 
-    def _visit(self, visit: Visit, lists: Lists, followed: Mask) -> Feedback:
+    def _add_feed(self, pages: Lists, visit: Visit, prominence: Floats) -> None:
+        """A feed holds the live items of those whom the user follows, and what they reposted."""
+        data, state, eligibility = self.parameters.catalogue.data, self._state, visit.eligibility
+        assert state.unfollowed
+        live = eligibility.live[prominence[eligibility.live] > 0]
+        posted = Events(data.creator_of[live], live)
+        if reposts := state.reposts:
+            posted = Events.join([posted, reposts[eligibility.columns[reposts.items] != NONE]])
+        offers = posted.matrix((len(data.creators), len(data.items)), prominence[posted.items])
+        follows = state.unfollowed.barred
+        mix_in_source(pages, visit, self.options.feed, follows, offers, visit.luck.of("feed"))
+
+    def _add_favourites(self, pages: Lists, visit: Visit) -> None:
+        """Users return to their own history about as often as they did in the starting log."""
+        data, live = self.parameters.catalogue.data, visit.eligibility.live
+        repeats, like_rate = data.repeats / len(data.events), self.options.like_rate
+        # An old favourite is always liked, so it needs fewer slots than its share of engagement.
+        share = repeats * like_rate / (1 - repeats + repeats * like_rate)
+        themselves = Events(live, live).matrix((len(data.items),) * 2)
+        history = self._inventory.untried.barred
+        mix_in_source(pages, visit, share, history, themselves, visit.luck.of("habit"))
+
+    def _visit(self, visit: Visit, lists: Lists, adopted: Mask) -> Feedback:
         k = lists.items.shape[1]
         pages = Lists(visit.users, lists.items.copy())
-        pages.items[~followed] = self.browse(replace(visit, users=visit.users[~followed]), k).items
-        care, more = self._appetite(visit, k)
+        pages.items[~adopted] = self.browse(replace(visit, users=visit.users[~adopted]), k).items
+        care, more = self._effort(visit, k)
         looked = look(pages, care, self.options, visit.luck)
         seen = pages.slots(looked)
         taken = take(pages, looked, self._opinions(seen), self.options, visit.luck)
         engaged = pages.slots(taken)
         if more.any():
-            unseen = visit.eligibility if self._habit else visit.eligibility.without(seen)
-            also_seen, also_engaged = self.wander(replace(visit, eligibility=unseen), more)
+            repeats = self._inventory.repeats
+            unseen = visit.eligibility if repeats else visit.eligibility.without(seen)
+            also_seen, also_engaged = self.browse_until(replace(visit, eligibility=unseen), more)
             seen, engaged = Events.join([seen, also_seen]), Events.join([engaged, also_engaged])
-        engaged = self._in_detail(engaged)
-        self._notice(engaged)
-        return Feedback(followed, taken & followed[:, None], seen, engaged)
+        return Feedback(adopted, taken & adopted[:, None], seen, self._in_detail(engaged))
 
-    def _appetite(self, visit: Visit, k: int) -> tuple[Floats, Counts]:
+    def _effort(self, visit: Visit, k: int) -> tuple[Floats, Counts]:
         """How closely each visitor reads their page, and how many engagements they seek after."""
-        if self.portrait.routine.appetite is None:
+        if self.parameters.activity.events_per_visit is None:
             return np.ones(len(visit.users)), np.zeros(len(visit.users), np.int64)
         own = self.browse(visit, k)
         liked = np.ones(own.items.shape)
@@ -115,9 +138,9 @@ class FittedAudience:
         from_page = (liked * own.filled) @ attention(k, self.options) + 1e-9
         if self.options.choice == "logit":
             from_page = from_page / (1 - liked.mean(axis=1) + from_page)
-        appetite = self.portrait.routine.appetite[visit.users]
-        more = np.maximum(appetite - from_page, 0) + visit.luck.of("more").uniform(visit.users)
-        return np.minimum(appetite / from_page, 1), more.astype(np.int64)
+        wanted = self.parameters.activity.events_per_visit[visit.users]
+        more = np.maximum(wanted - from_page, 0) + visit.luck.of("more").uniform(visit.users)
+        return np.minimum(wanted / from_page, 1), more.astype(np.int64)
 
     def _opinions(self, seen: Events) -> Opinions:
         # The private part of liking is fixed for the pair: asking again gets the same answer.
@@ -126,19 +149,10 @@ class FittedAudience:
 
     def _in_detail(self, engaged: Events) -> Events:
         """With the rating and the type of each, where the log has those."""
-        if ratings := self.portrait.ratings:
-            engaged = replace(
-                engaged, ratings=ratings.give(engaged, self._opinions(engaged).delight)
-            )
-        if manners := self.portrait.manners:
+        if ratings := self.parameters.ratings:
+            delight = self._opinions(engaged).delight
+            engaged = replace(engaged, ratings=ratings.give(engaged, delight))
+        if types := self.parameters.engagement_types:
             draws = self.luck.of("type").uniform(engaged.users, engaged.items)
-            engaged = replace(engaged, types=manners.give(engaged, draws))
+            engaged = replace(engaged, types=types.give(engaged, draws))
         return engaged
-
-    def _notice(self, engaged: Events) -> None:
-        for memory in (self.follow_graph, self._habit):
-            if memory:
-                memory.notice(engaged)
-        if self.options.drift:
-            taste = self.preferences.taste.drawn_towards(engaged, self.options.drift)
-            self.preferences = replace(self.preferences, taste=taste)

@@ -1,25 +1,35 @@
 """What users come across when nothing is recommended."""
 
-import numpy as np
+from collections.abc import Callable
 
-from recloop.arrays import NONE, Array, Floats, Ids, Mask
+import numpy as np
+from scipy import sparse
+
+from recloop.agents.audience.constants import (
+    BROWSE_PASSES,
+    LONG_PASS,
+    MIX_ATTEMPTS,
+    MOST_PAGES,
+    PROPOSALS_A_SLOT,
+)
+from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask
 from recloop.compiled import compiled
-from recloop.contracts import Truth, Visit
-from recloop.lists import Lists
-from recloop.luck import draw
-from recloop.ranking import top_candidates
+from recloop.core.contracts import Truth, Visit
+from recloop.events import Events
+from recloop.random_stream import RandomStream, draw
+from recloop.ranking.eligibility import is_barred
+from recloop.ranking.lists import Lists
+from recloop.ranking.top_k import top_candidates
 from recloop.threads import in_pieces
 
-_PASSES = 12
-_PROPOSALS_A_SLOT = 3
-_LONG_PASS = 1000
 _USERS_AT_ONCE = 2048
+Sparse = tuple[Ids, Ids, Floats]
 
 
 def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
     """For each visitor, `k` eligible items drawn one by one in proportion to visibility x liking.
 
-    Items are proposed by visibility and accepted by liking, which costs little in any catalogue.
+    This is rejection sampling: items are proposed by visibility and accepted by liking.
     """
     live = visit.eligibility.live
     items = np.full((len(visit.users), k), NONE, np.int32)
@@ -28,7 +38,7 @@ def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
     cumulative = np.cumsum(visibility[live]) / visibility[live].sum()
     guide = np.searchsorted(cumulative, np.arange(4 * len(live)) / (4 * len(live)))
     # The larger the catalogue, the longer it pays to go on proposing to a user who likes little.
-    counts = [_PROPOSALS_A_SLOT * k] * _PASSES + [_LONG_PASS] * (len(live) // (5 * _LONG_PASS))
+    counts = [PROPOSALS_A_SLOT * k] * BROWSE_PASSES + [LONG_PASS] * (len(live) // (5 * LONG_PASS))
 
     def fill(piece: slice) -> None:
         rows = np.arange(piece.start, piece.stop)
@@ -49,15 +59,15 @@ def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
 
 
 def _draw_exactly(visit: Visit, users: Ids, k: int, visibility: Floats, truth: Truth) -> Ids:
-    """The same draw as a race among all items, for users who turn down nearly every proposal."""
+    """The same draw by Gumbel top-k over all items, for users who reject most proposals."""
     luck = visit.luck.of("race")
 
-    def speed(users: Ids, items: Ids) -> Array:
+    def perturbed(users: Ids, items: Ids) -> Array:
         rates = visibility[items] * truth.liking_table(users, items)
         with np.errstate(divide="ignore"):
             return np.log(rates) - np.log(1e-30 - np.log1p(-luck.table(users, items)))
 
-    return top_candidates(speed, users, visit.eligibility, k, luck).items
+    return top_candidates(perturbed, users, visit.eligibility, k, luck).items
 
 
 @compiled
@@ -88,3 +98,90 @@ def _fill(items: Ids, rows: Array, proposed: Ids, accepted: Mask) -> None:
                     if items[row, slot] == NONE or items[row, slot] == proposed[attempt]:
                         items[row, slot] = proposed[attempt]
                         break
+
+
+def browse_until(
+    visit: Visit,
+    wanted: Counts,
+    browse: Callable[[Visit, int], Lists],
+    takes: Callable[[Events], Mask],
+    repeats: bool = False,
+) -> tuple[Events, Events]:
+    """What visitors look at and engage with, until each has `wanted` or nothing is left."""
+    seen, engaged = [], []
+    users, eligibility = visit.users, visit.eligibility
+    for page in range(MOST_PAGES):
+        users, wanted = users[wanted > 0], wanted[wanted > 0]
+        k = int(np.clip(3 * np.median(wanted), 5, 100)) if len(users) else 1
+        pages = browse(Visit(visit.number, users, eligibility, visit.luck.of(f"page {page}")), k)
+        taken = pages.filled
+        taken[pages.filled] = takes(pages.slots())
+        looked = np.cumsum(taken, axis=1) - taken < wanted[:, None]
+        seen.append(pages.slots(looked))
+        engaged.append(pages.slots(taken & looked))
+        wanted = np.where(pages.filled[:, -1], wanted - (taken & looked).sum(axis=1), 0)
+        if not wanted.any():
+            break
+        eligibility = eligibility if repeats else eligibility.without(seen[-1])
+    return Events.join(seen), Events.join(engaged)
+
+
+def mix_in_source(
+    pages: Lists,
+    visit: Visit,
+    share: float,
+    sources: sparse.csr_matrix,
+    offers: sparse.csr_matrix,
+    luck: RandomStream,
+) -> None:
+    """Give about `share` of the slots to items drawn in proportion to `sources` x `offers`.
+
+    `sources` is users x sources, and `offers` is sources x items. A slot for which no eligible
+    item turns up keeps the one that it has.
+    """
+    barred = visit.eligibility.barred
+    _mix_in(
+        pages.users,
+        pages.items,
+        share,
+        (sources.indptr, sources.indices, sources.data.astype(np.float32, copy=False)),
+        (offers.indptr, offers.indices, np.append(0, np.cumsum(offers.data, dtype=np.float64))),
+        (barred.indptr, barred.indices),
+        luck.key,
+    )
+
+
+@compiled
+def _mix_in(
+    users: Ids,
+    items: Ids,
+    share: float,
+    sources: Sparse,
+    offers: Sparse,
+    barred: tuple[Ids, Ids],
+    key: np.uint64,
+) -> None:
+    starts, theirs, weights = sources
+    offer_starts, offered, running = offers
+    for row, user in enumerate(users):
+        own = theirs[starts[user] : starts[user + 1]]
+        reached, total = np.empty(len(own)), 0.0
+        for place, source in enumerate(own):
+            supply = running[offer_starts[source + 1]] - running[offer_starts[source]]
+            total += weights[starts[user] + place] * supply
+            reached[place] = total
+        for slot in range(items.shape[1] if total > 0 else 0):
+            step = slot * (2 * MIX_ATTEMPTS + 1)
+            if items[row, slot] == NONE or draw(key, user, step) >= share:
+                continue
+            for attempt in range(MIX_ATTEMPTS):
+                point = draw(key, user, step + 2 * attempt + 1) * total
+                source = own[np.searchsorted(reached, point, side="right")]
+                low, high = offer_starts[source], offer_starts[source + 1]
+                point = running[low] + draw(key, user, step + 2 * attempt + 2) * (
+                    running[high] - running[low]
+                )
+                item = offered[low + np.searchsorted(running[low + 1 : high], point, side="right")]
+                if item not in items[row] and not is_barred(barred[0], barred[1], user, item):
+                    items[row, slot] = item
+                    break

@@ -1,4 +1,8 @@
-"""How a user goes through a page of items: what they look at, and what they take."""
+"""Choice models: what a user looks at on a page, and what they take.
+
+`clicks` is the position-based model (Craswell et al. 2008), `logit` a multinomial logit with an
+outside option, and `rank` the acceptance by rank of Mansoury et al. (2020).
+"""
 
 from dataclasses import dataclass
 
@@ -6,8 +10,8 @@ import numpy as np
 
 from recloop.agents.audience.options import AudienceOptions
 from recloop.arrays import Floats, Mask, first_ids
-from recloop.lists import Lists
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
+from recloop.ranking.lists import Lists
 
 
 def attention(k: int, options: AudienceOptions) -> Floats:
@@ -18,7 +22,7 @@ def attention(k: int, options: AudienceOptions) -> Floats:
     return np.log2(2 + np.arange(k)) ** -options.position_bias
 
 
-def look(pages: Lists, care: Floats, options: AudienceOptions, luck: Luck) -> Mask:
+def look(pages: Lists, care: Floats, options: AudienceOptions, luck: RandomStream) -> Mask:
     """Which slots are looked at. `care` scales each user's attention."""
     k = pages.items.shape[1]
     chances = attention(k, options) * care[:, None]
@@ -49,7 +53,7 @@ class Opinions:
 
 
 def take(
-    pages: Lists, looked: Mask, opinions: Opinions, options: AudienceOptions, luck: Luck
+    pages: Lists, looked: Mask, opinions: Opinions, options: AudienceOptions, luck: RandomStream
 ) -> Mask:
     """Which of the slots that were looked at bring an engagement."""
     if options.choice == "rank":
@@ -58,7 +62,7 @@ def take(
     if options.choice == "clicks":
         taken[looked] = opinions.liked
         return taken
-    # A race in which each item runs at its odds of being liked, and taking nothing runs at 1.
+    # The least of exponential times is a logit draw: rates are the odds of liking, and 1 for none.
     times = np.full(looked.shape, np.inf)
     times[looked] = -np.log1p(-opinions.private) * (1 - opinions.liking) / opinions.liking
     nothing = -np.log1p(-luck.of("nothing").uniform(pages.users))

@@ -5,46 +5,52 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from recloop.agents.audience.depletion import allow_for_depletion
+from recloop.agents.audience.calibration import VisibilityCalibration, allow_for_depletion
+from recloop.agents.audience.constants import (
+    FEWEST_HELD_OUT,
+    HELD_OUT,
+    MOST_SCORED,
+    STRONGEST_TASTE,
+    UNSEEN_ITEM_EVENTS,
+)
 from recloop.agents.audience.forecast import Forecast, evidence
 from recloop.agents.audience.latent import LatentTaste
 from recloop.agents.audience.neighbourhood import NeighbourhoodTaste
 from recloop.agents.audience.options import AudienceOptions
-from recloop.agents.audience.panel import Panel
-from recloop.agents.audience.preferences import Preferences
-from recloop.agents.audience.taste import Taste
-from recloop.arrays import Array, Ids
+from recloop.agents.audience.preferences import Preferences, Taste
+from recloop.arrays import Array, Ids, first_ids
+from recloop.core.contracts import Truth
+from recloop.data.dataset import Dataset
 from recloop.data.splits import latest_of_each_user
-from recloop.eligibility import Eligibility
 from recloop.events import Events
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility, starting_eligibility
 
-LUCK = Luck.of_seed(0).of("audience fit")
-"""The fit has luck of its own, so every seed meets the same audience."""
+LUCK = RandomStream.of_seed(0).of("audience fit")
+"""The fit has a stream of its own, so every seed meets the same audience."""
 
 _FAMILIES: dict[str, type[Taste]] = {"factors": LatentTaste, "neighbours": NeighbourhoodTaste}
-_HELD_OUT = 0.2
-_FEWEST_HELD_OUT = 20  # with fewer, plain popularity is the better guess
-_MOST_SCORED = 10_000
-_STRONGEST = 30.0
+_LEAST = 1e-300
+_MOST_CELLS = 50_000_000
+_BLOCK_CELLS = 1_000_000
 
 
 def fit_preferences(
     events: Events, shape: tuple[int, int], options: AudienceOptions, pace: Array | None = None
 ) -> Preferences:
-    """Learn how far the past foretells the future within the log, and apply that to all of it.
+    """Learn to predict the end of each history from the rest, and apply that to the whole log.
 
     `pace` is how much each user will engage; without it, all are taken to visit equally often.
     """
-    forecast, strength = _rehearse(events, shape, options)
+    forecast, strength = _tune_on_held_out(events, shape, options)
     events = events.distinct()
     known = evidence(events, shape[1], LUCK)
-    panel = _panel(events, shape, forecast.weights(known), pace, options)
-    preferences = panel.settle(strength)
+    calibration = _calibration(events, shape, forecast.weights(known), pace, options)
+    preferences = calibration.preferences(strength)
     if not options.repeats:
-        horizon = len(events) * _HELD_OUT / (1 - _HELD_OUT)
-        preferences = allow_for_depletion(preferences, panel, horizon, LUCK)
-    return replace(preferences, fortune=forecast.fortune(known))
+        horizon = len(events) * HELD_OUT / (1 - HELD_OUT)
+        preferences = allow_for_depletion(preferences, calibration, horizon, LUCK)
+    return replace(preferences, noise=forecast.noise(known))
 
 
 def fit_through_creators(
@@ -60,47 +66,84 @@ def fit_through_creators(
     owners = np.unique(owners, return_inverse=True)[1].astype(np.int32)
     by_creator = replace(events, items=owners[events.items]).distinct()
     creator_shape = shape[0], int(owners.max()) + 1
-    _, strength = _rehearse(by_creator, creator_shape, options)
+    _, strength = _tune_on_held_out(by_creator, creator_shape, options)
     taste = _FAMILIES[options.truth].fit(by_creator, creator_shape, LUCK).for_items(owners)
-    weights = np.bincount(events.items, minlength=shape[1]).clip(0.5)
+    weights = np.bincount(events.items, minlength=shape[1]).clip(UNSEEN_ITEM_EVENTS)
     # Every post will be new to everyone.
     unseen = Eligibility.apart_from(events[:0].matrix(shape))
     activity = np.bincount(events.users, minlength=shape[0])
-    return Panel(taste, weights, unseen, activity, pace, options, LUCK).settle(strength)
+    return VisibilityCalibration(taste, weights, unseen, activity, pace, options, LUCK).preferences(
+        strength
+    )
 
 
-def _rehearse(
+def _tune_on_held_out(
     events: Events, shape: tuple[int, int], options: AudienceOptions
 ) -> tuple[Forecast, float]:
-    """The forecast and the strength of taste that best foretell the end of each history."""
-    later = latest_of_each_user(events, _HELD_OUT, LUCK.of("split"))
+    """The forecast and the strength of taste that best predict the end of each history."""
+    later = latest_of_each_user(events, HELD_OUT, LUCK.of("split"))
     past, future = events[~later].distinct(), events[later]
     eligibility = Eligibility.apart_from(past.matrix(shape))
     future = future[eligibility.allows(future.users, future.items)].distinct()
-    if len(future) < _FEWEST_HELD_OUT:
+    if len(future) < FEWEST_HELD_OUT:
         return Forecast(), 0.0
     known = evidence(past, shape[1], LUCK)
     forecast = Forecast.fit(known, eligibility, future, LUCK)
-    panel = _panel(
+    calibration = _calibration(
         past, shape, forecast.weights(known), np.bincount(future.users, minlength=shape[0]), options
     )
-    scored = panel.own_part(future, _MOST_SCORED)
+    scored = calibration.sampled_events(future, MOST_SCORED)
     search = minimize_scalar(
-        lambda strength: -panel.likelihood(float(strength), scored),
-        bounds=(0, _STRONGEST),
+        lambda strength: -calibration.likelihood(float(strength), scored),
+        bounds=(0, STRONGEST_TASTE),
         options={"xatol": 0.5},
     )
     return forecast, float(search.x)
 
 
-def _panel(
+def _calibration(
     events: Events,
     shape: tuple[int, int],
     weights: Array,
     pace: Array | None,
     options: AudienceOptions,
-) -> Panel:
+) -> VisibilityCalibration:
     taste = _FAMILIES[options.truth].fit(events, shape, LUCK)
     eligibility = Eligibility.apart_from(events.matrix(shape))
     activity = np.bincount(events.users, minlength=shape[0])
-    return Panel(taste, weights, eligibility, activity, pace, options, LUCK)
+    return VisibilityCalibration(taste, weights, eligibility, activity, pace, options, LUCK)
+
+
+def log_likelihoods(
+    preferences: Preferences, truth: Truth, past: Dataset, future: Events
+) -> tuple[float, float]:
+    """The mean log chance of each first engagement: for the audience, and for popularity alone.
+
+    Popularity alone is the audience's own forecast, without tastes. A large log is sampled by user.
+    """
+    eligibility = starting_eligibility(past)
+    future = future[eligibility.allows(future.users, future.items)]
+    users, items = np.unique(future.users), first_ids(len(past.items))
+    users = users[np.argsort(RandomStream.of_seed(0).of("likelihood").uniform(users))]
+    users = np.sort(users[: max(1000, _MOST_CELLS // len(items))])
+    future = future[np.isin(future.users, users)]
+    if len(future) == 0:
+        return np.nan, np.nan
+
+    totals = np.empty((len(past.users), 2))
+    for block in np.array_split(
+        users, min(len(users), 1 + len(users) * len(items) // _BLOCK_CELLS)
+    ):
+        is_open = eligibility.table(block)
+        take_rates = truth.liking_table(block, items) ** preferences.power
+        totals[block, 0] = (is_open * take_rates) @ preferences.visibility
+        totals[block, 1] = is_open @ preferences.popularity
+    take_rates = truth.liking(future.users, future.items) ** preferences.power
+    rates = [
+        take_rates * preferences.visibility[future.items],
+        preferences.popularity[future.items],
+    ]
+    # An audience of the user's own may hold that a real event could not happen.
+    chances = np.column_stack(rates) / totals[future.users].clip(_LEAST)
+    fitted, plain = np.log(chances.clip(_LEAST)).mean(axis=0)
+    return float(fitted), float(plain)

@@ -1,28 +1,33 @@
-"""How popularity so far foretells popularity to come."""
+"""Predicting each item's share of future events from its counts so far, by maximum likelihood."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq, minimize
 
-from recloop.agents.audience.fortune import Fortune
+from recloop.agents.audience.constants import (
+    FORECAST_BOUNDS,
+    FORECAST_PRIOR,
+    FORECAST_PULL,
+    HELD_OUT,
+    NOISE_UNITS,
+    RECENT,
+    WIDEST_NOISE,
+)
+from recloop.agents.audience.preferences import VisibilityNoise
 from recloop.arrays import Array, Floats, first_ids
 from recloop.data.splits import after_a_cut, latest_of_each_user
-from recloop.eligibility import Eligibility
 from recloop.events import Events
-from recloop.luck import Luck
-from recloop.metrics.tally import Tally
-
-_RECENT = 0.25
-_WIDEST = 2.0
-_UNITS = 20_000  # a small catalogue is repeated up to this size, so that its draws average out
+from recloop.metrics.counts import CountStatistics
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
 
 
-def evidence(events: Events, n_items: int, luck: Luck) -> Floats:
+def evidence(events: Events, n_items: int, luck: RandomStream) -> Floats:
     """Items x 4: all events, those late in their user's history, those late in the log, and 1."""
     counts = np.bincount(events.items, minlength=n_items)
     recent = [
-        np.bincount(events.items[split(events, _RECENT, luck)], minlength=n_items) / _RECENT
+        np.bincount(events.items[split(events, RECENT, luck)], minlength=n_items) / RECENT
         if events.times is not None
         else counts
         for split in (latest_of_each_user, after_a_cut)
@@ -32,7 +37,7 @@ def evidence(events: Events, n_items: int, luck: Luck) -> Floats:
 
 @dataclass(frozen=True)
 class Forecast:
-    """An item weighs (its `evidence` x `mix`)^exponent, times its fortune."""
+    """An item weighs (its `evidence` x `mix`)^exponent, times its noise."""
 
     mix: tuple[float, ...] = (1.0, 0.0, 0.0, 0.5)
     exponent: float = 1.0
@@ -40,26 +45,26 @@ class Forecast:
     """What stands for `evidence` x `mix` in an item that is about to get its first event."""
     debuts: float = np.inf
     """How many of the items with no events will get one."""
-    spread: float = 0.0
-    """The standard deviation of log fortune for an item with no events."""
+    sigma: float = 0.0
+    """The standard deviation of log noise for an item with no events."""
     halving: float = 1.0
     """The events that halve that variance."""
 
     def weights(self, evidence: Floats) -> Floats:
         weights = np.where(evidence[:, 0] > 0, evidence @ np.array(self.mix), self.debut)
-        return weights**self.exponent * self.fortune(evidence).awake
+        return weights**self.exponent * self.noise(evidence).findable
 
-    def fortune(self, evidence: Floats) -> Fortune:
+    def noise(self, evidence: Floats) -> VisibilityNoise:
         """The more events an item has, the less is left to chance."""
         counts = evidence[:, 0]
-        awake = np.where(counts > 0, 1, min(1, self.debuts / max((counts == 0).sum(), 1)))
-        return Fortune(self.spread * (1 + counts / self.halving) ** -0.5, awake)
+        findable = np.where(counts > 0, 1, min(1, self.debuts / max((counts == 0).sum(), 1)))
+        return VisibilityNoise(self.sigma * (1 + counts / self.halving) ** -0.5, findable)
 
     @classmethod
     def fit(
-        cls, evidence: Floats, eligibility: Eligibility, future: Events, luck: Luck
+        cls, evidence: Floats, eligibility: Eligibility, future: Events, luck: RandomStream
     ) -> "Forecast":
-        """The likeliest weights, and the fortune that makes the future as unequal as it was."""
+        """The likeliest weights, and the noise that makes the future as unequal as it was."""
         n_users, n_items = eligibility.barred.shape
         arrived = np.bincount(future.items, minlength=n_items)
         activity = np.bincount(future.users, minlength=n_users)[:, None] * 1.0
@@ -68,17 +73,19 @@ class Forecast:
         # An item's openness, the events that may go to it, depends a little on the weights.
         for _ in range(2):
             weights = forecast.weights(evidence)
-            rates = eligibility.spread(first_ids(n_users), activity, weights * known)[0][:, 0]
+            rates = eligibility.expected_counts(first_ids(n_users), activity, weights * known)[0][
+                :, 0
+            ]
             forecast = _likeliest(evidence[known], (rates / weights)[known], arrived[known])
         rates *= forecast.weights(evidence) / weights
         forecast = replace(forecast, halving=float(evidence[known, 0].mean()))
-        unit = replace(forecast, spread=1).fortune(evidence[known]).spread
-        # The log that this is applied to is a quarter longer, and so is its future.
-        debuts = 1.25 * max((known & (evidence[:, 0] == 0)).sum(), 1)
+        unit = replace(forecast, sigma=1).noise(evidence[known]).sigma
+        # The whole log, to which this is applied, is longer, and so is its future.
+        debuts = 1 / (1 - HELD_OUT) * max((known & (evidence[:, 0] == 0)).sum(), 1)
         return replace(
             forecast,
             debuts=debuts,
-            spread=_matching_spread(rates[known], unit, arrived[known], luck),
+            sigma=_matching_sigma(rates[known], unit, arrived[known], luck),
         )
 
 
@@ -90,25 +97,29 @@ def _likeliest(evidence: Floats, openness: Floats, arrived: Array) -> Forecast:
     def loss(guess: Floats) -> float:
         weights = forecast(guess).weights(evidence)
         fit = (arrived * np.log(weights)).sum() - arrived.sum() * np.log((openness * weights).sum())
-        # A weak pull towards plain popularity, which settles a log too small to decide.
-        pull = (guess - plain) ** 2 @ [2, 0.1, 0.1, 0.1, 0.1]
+        pull = (guess - plain) ** 2 @ FORECAST_PULL
         return float(pull - fit) / float(arrived.sum())
 
-    plain = np.array([1.0, -2.0, -2.0, 0.0, 0.0])
-    bounds = [(0, 2), (-5, 3), (-5, 3), (-5, 5), (-5, 5)]
-    return forecast(minimize(loss, plain, bounds=bounds, tol=1e-9).x)
+    plain = np.array(FORECAST_PRIOR)
+    return forecast(minimize(loss, plain, bounds=FORECAST_BOUNDS, tol=1e-9).x)
 
 
-def _matching_spread(rates: Floats, unit: Floats, arrived: Array, luck: Luck) -> float:
-    copies = max(1, _UNITS // len(rates))
-    rates, unit, target = np.tile(rates, copies), np.tile(unit, copies), Tally.of(arrived).gini
+def _matching_sigma(rates: Floats, unit: Floats, arrived: Array, luck: RandomStream) -> float:
+    copies = max(1, NOISE_UNITS // len(rates))
+    rates, unit, target = (
+        np.tile(rates, copies),
+        np.tile(unit, copies),
+        CountStatistics.of(arrived).gini,
+    )
 
-    def excess(spread: float) -> float:
-        lucky = rates * Fortune(spread * unit, np.ones(len(rates))).draw(luck)
-        return Tally.expected(lucky * (copies * arrived.sum() / lucky.sum())).gini - target
+    def excess(sigma: float) -> float:
+        noisy = rates * VisibilityNoise(sigma * unit, np.ones(len(rates))).draw(luck)
+        return (
+            CountStatistics.expected(noisy * (copies * arrived.sum() / noisy.sum())).gini - target
+        )
 
     if excess(0.0) >= 0:
         return 0.0
-    if excess(_WIDEST) <= 0:
-        return _WIDEST
-    return float(brentq(excess, 0, _WIDEST, xtol=1e-3))
+    if excess(WIDEST_NOISE) <= 0:
+        return WIDEST_NOISE
+    return float(brentq(excess, 0, WIDEST_NOISE, xtol=1e-3))

@@ -1,4 +1,4 @@
-"""Latent tastes: what each user prefers, beyond what is popular."""
+"""Latent tastes, fitted by BPR's loss (Rendle et al. 2009) with negatives drawn by popularity."""
 
 from dataclasses import dataclass, replace
 from math import exp
@@ -6,15 +6,18 @@ from typing import Self
 
 import numpy as np
 
+from recloop.agents.audience.constants import (
+    FACTORS,
+    FEWEST_PASSES,
+    LEARNING_RATE,
+    MOST_PASSES,
+    PENALTY,
+    STEPS,
+)
 from recloop.arrays import Array, Counts, Ids, Singles
 from recloop.compiled import vectorised
 from recloop.events import Events
-from recloop.luck import Luck, draw
-
-_FACTORS = 32
-_PENALTY = 3.0
-_LEARNING_RATE = 0.08
-_STEPS = 15_000_000  # in all, so a small log gets many passes and a large one few
+from recloop.random_stream import RandomStream, draw
 
 
 @dataclass(frozen=True)
@@ -25,17 +28,17 @@ class LatentTaste:
     item_vectors: Singles
 
     @classmethod
-    def fit(cls, events: Events, shape: tuple[int, int], luck: Luck) -> Self:
+    def fit(cls, events: Events, shape: tuple[int, int], luck: RandomStream) -> Self:
         """Learn to tell each user's items from rivals drawn by popularity."""
         generator = luck.generator()
         order = generator.permutation(len(events))
         users, items = events.users[order], events.items[order]
-        vectors = [0.01 * generator.standard_normal((size, _FACTORS), np.float32) for size in shape]
+        vectors = [0.01 * generator.standard_normal((size, FACTORS), np.float32) for size in shape]
         counts = [
             np.bincount(ids, minlength=size)
             for ids, size in zip((users, items), shape, strict=True)
         ]
-        passes = int(np.clip(_STEPS // len(events), 4, 80))
+        passes = int(np.clip(STEPS // len(events), FEWEST_PASSES, MOST_PASSES))
         _contrast(users, items, vectors[0], vectors[1], counts[0], counts[1], passes, luck.key)
         return cls(_even_out(vectors[0], counts[0]), _even_out(vectors[1], counts[1]))
 
@@ -48,8 +51,8 @@ class LatentTaste:
             self.user_vectors[users] @ (self.item_vectors if whole else self.item_vectors[items]).T
         )
 
-    def for_items(self, models: Ids) -> Self:
-        return replace(self, item_vectors=self.item_vectors[models])
+    def for_items(self, templates: Ids) -> Self:
+        return replace(self, item_vectors=self.item_vectors[templates])
 
     def drawn_towards(self, engaged: Events, rate: float) -> Self:
         vectors = self.user_vectors.copy()
@@ -58,7 +61,7 @@ class LatentTaste:
 
 
 def _even_out(vectors: Singles, counts: Counts) -> Singles:
-    """Pull lengths together: a vector's length tells more of its evidence than of its strength."""
+    """Shrink the norms towards each other, since a norm mostly reflects a count of events."""
     vectors[counts == 0] = 0
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     evened: Singles = vectors / (lengths + lengths[counts > 0].mean() + np.float32(1e-6))
@@ -79,7 +82,7 @@ def _contrast(
     """Stochastic gradient ascent on the log chance that an event's item beats its rival."""
     size = user_vectors.shape[1]
     for number in range(passes):
-        rate = _LEARNING_RATE * (1 - number / passes)
+        rate = LEARNING_RATE * (1 - number / passes)
         for event in range(len(users)):
             user, item = users[event], items[event]
             rival = items[int(draw(key, number, event) * len(items))]
@@ -88,9 +91,9 @@ def _contrast(
             for f in range(size):
                 lead += taste[f] * (chosen[f] - passed[f])
             step = np.float32(rate / (1 + exp(lead)))
-            taste_decay = np.float32(rate * _PENALTY / user_counts[user])
-            chosen_decay = np.float32(rate * _PENALTY / 2 / item_counts[item])
-            passed_decay = np.float32(rate * _PENALTY / 2 / item_counts[rival])
+            taste_decay = np.float32(rate * PENALTY / user_counts[user])
+            chosen_decay = np.float32(rate * PENALTY / 2 / item_counts[item])
+            passed_decay = np.float32(rate * PENALTY / 2 / item_counts[rival])
             for f in range(size):
                 own, first, second = taste[f], chosen[f], passed[f]
                 taste[f] = own + step * (first - second) - taste_decay * own

@@ -1,4 +1,4 @@
-"""Neighbourhood tastes: a user likes what is close to the items in their history."""
+"""Tastes by item-based nearest neighbours (Sarwar et al. 2001), with cosine similarity."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -6,15 +6,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from recloop.agents.audience.constants import CLOSENESS_SCALE, NEIGHBOURS, SHRINKAGE
 from recloop.arrays import Array, Floats, Ids, Singles, first_ids
 from recloop.compiled import compiled
-from recloop.eligibility import Eligibility
 from recloop.events import Events
-from recloop.luck import Luck
-from recloop.ranking import top_candidates
-
-_NEIGHBOURS = 50
-_SHRINKAGE = 5  # an overlap between two rare items is mostly chance
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
+from recloop.ranking.top_k import top_candidates
 
 
 @dataclass(frozen=True)
@@ -27,21 +25,21 @@ class NeighbourhoodTaste:
     """For each item, its cosine with each of its nearest."""
     usual: Singles
     """Each item's mean closeness to all histories."""
-    models: Ids
+    templates: Ids
     """For each item of the catalogue, its place in those matrices."""
 
     @classmethod
-    def fit(cls, events: Events, shape: tuple[int, int], luck: Luck) -> Self:
+    def fit(cls, events: Events, shape: tuple[int, int], luck: RandomStream) -> Self:
         by_user = events.matrix(shape)
         by_item, everything = by_user.T.tocsr(), first_ids(shape[1])
-        scale = (np.diff(by_item.indptr) + _SHRINKAGE).astype(np.float32) ** -0.5
+        scale = (np.diff(by_item.indptr) + SHRINKAGE).astype(np.float32) ** -0.5
 
         def cosines(items: Ids, _: Ids) -> Array:
             return (by_item[items] @ by_user).toarray() * scale * scale[items, None]
 
         others = Eligibility.apart_from(sparse.identity(shape[1], format="csr"))
         active = everything[np.diff(by_item.indptr) > 0]
-        nearest = top_candidates(cosines, active, others, _NEIGHBOURS, luck)
+        nearest = top_candidates(cosines, active, others, NEIGHBOURS, luck)
         close = nearest.scores > 0
         links = Events(np.repeat(active, close.sum(axis=1)), nearest.items[close])
         shares = (1 / np.bincount(events.users)[events.users]).astype(np.float32)
@@ -55,26 +53,26 @@ class NeighbourhoodTaste:
     def affinity(self, users: Ids, items: Ids) -> Array:
         mine, near = self.histories, self.closeness
         arrays = (mine.indptr, mine.indices, mine.data), (near.indptr, near.indices, near.data)
-        return self._against_usual(_closeness(*arrays, users, self.models[items]), items)
+        return self._against_usual(_closeness(*arrays, users, self.templates[items]), items)
 
     def affinity_table(self, users: Ids, items: Ids) -> Array:
         return self._against_usual(
-            (self.histories[users] @ self.closeness).toarray()[:, self.models[items]], items
+            (self.histories[users] @ self.closeness).toarray()[:, self.templates[items]], items
         )
 
-    def for_items(self, models: Ids) -> Self:
-        return replace(self, models=self.models[models])
+    def for_items(self, templates: Ids) -> Self:
+        return replace(self, templates=self.templates[templates])
 
     def drawn_towards(self, engaged: Events, rate: float) -> Self:
         counts = np.bincount(engaged.users, minlength=self.histories.shape[0])
         kept: Floats = (1 - rate) ** counts
         weights = (1 - kept[engaged.users]) / counts[engaged.users]
         faded = sparse.diags(kept) @ self.histories
-        histories = Events(engaged.users, self.models[engaged.items]).added_to(faded, weights)
+        histories = Events(engaged.users, self.templates[engaged.items]).added_to(faded, weights)
         return replace(self, histories=histories.astype(np.float32))
 
     def _against_usual(self, closeness: Array, items: Ids) -> Array:
-        return 0.2 * np.log(0.5 + 0.5 * closeness / self.usual[self.models[items]])
+        return CLOSENESS_SCALE * np.log(0.5 + 0.5 * closeness / self.usual[self.templates[items]])
 
 
 Sparse = tuple[Ids, Ids, Singles]

@@ -14,7 +14,7 @@ class AudienceOptions(Options):
     code_digest: str | None = None
     adoption: float = Field(0.5, ge=0, le=1, description="Chance that a visitor follows the list")
     visiting: float = Field(
-        1.0, gt=0, le=1, description="Share of users who visit in a round, or of a fitted routine"
+        1.0, gt=0, le=1, description="Share of users who visit in a round, or of a fitted activity"
     )
     truth: Literal["factors", "neighbours"] = Field(
         "factors", description="Taste as latent factors, or as item neighbourhoods"

@@ -1,12 +1,56 @@
-"""The truth about a fitted audience."""
+"""The truth about a fitted audience: what users like, and what they come across."""
 
 from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
+from scipy.special import ndtri
 
-from recloop.agents.audience.fortune import Fortune
-from recloop.agents.audience.taste import Taste
-from recloop.arrays import Array, Floats, Ids, Singles
+from recloop.arrays import Array, Floats, Ids, Singles, first_ids
+from recloop.events import Events
+from recloop.random_stream import RandomStream
+
+
+class Taste(Protocol):
+    """Each user's affinity for each item, beyond its popularity, on a scale of about -1 to 1."""
+
+    @classmethod
+    def fit(cls, events: Events, shape: tuple[int, int], luck: RandomStream) -> Self: ...
+
+    def affinity(self, users: Ids, items: Ids) -> Array:
+        """For pairs."""
+
+    def affinity_table(self, users: Ids, items: Ids) -> Array:
+        """For users x items."""
+
+    def for_items(self, templates: Ids) -> Self:
+        """The taste for another catalogue, whose item i is like this one's `templates[i]`."""
+
+    def drawn_towards(self, engaged: Events, rate: float) -> Self:
+        """The taste after each engagement has pulled it `rate` of the way to its item."""
+
+
+@dataclass(frozen=True)
+class VisibilityNoise:
+    """A log-normal factor of mean 1 on each item's visibility, for what its past cannot predict."""
+
+    sigma: Floats
+    """The standard deviation of its logarithm."""
+    findable: Floats
+    """The chance that the item can be come across at all. Below 1 only if nobody has yet."""
+
+    @classmethod
+    def none(cls, n_items: int) -> "VisibilityNoise":
+        return cls(np.zeros(n_items), np.ones(n_items))
+
+    def __getitem__(self, items: Ids) -> "VisibilityNoise":
+        return VisibilityNoise(self.sigma[items], self.findable[items])
+
+    def draw(self, luck: RandomStream) -> Floats:
+        items = first_ids(len(self.sigma))
+        noise = ndtri(luck.uniform(0, items).clip(1e-9))
+        findable = (luck.uniform(1, items) < self.findable) / self.findable
+        return findable * np.exp(self.sigma * noise - self.sigma**2 / 2)
 
 
 @dataclass(frozen=True)
@@ -26,7 +70,7 @@ class Preferences:
     """The shares of engagement that visibility is balanced to give."""
     power: int
     """2, or 1 if users take what they look at whether they like it or not."""
-    fortune: Fortune
+    noise: VisibilityNoise
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         return self.given(self.taste.affinity(users, items), users, items).astype(np.float64)
@@ -34,16 +78,16 @@ class Preferences:
     def liking_table(self, users: Ids, items: Ids) -> Array:
         return self.given(self.taste.affinity_table(users, items), users[:, None], items)
 
-    def for_items(self, models: Ids) -> "Preferences":
-        """For a catalogue whose item i is like this one's `models[i]`."""
-        taste = self.taste.for_items(models)
+    def for_items(self, templates: Ids) -> "Preferences":
+        """For a catalogue whose item i is like this one's `templates[i]`."""
+        taste = self.taste.for_items(templates)
         return replace(
             self,
             taste=taste,
-            appeal=self.appeal[models],
-            visibility=self.visibility[models],
-            popularity=self.popularity[models],
-            fortune=self.fortune[models],
+            appeal=self.appeal[templates],
+            visibility=self.visibility[templates],
+            popularity=self.popularity[templates],
+            noise=self.noise[templates],
         )
 
     def given(self, affinity: Array, users: Array, items: Array | slice = slice(None)) -> Array:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from recloop.agents.features.negatives import sampled_negatives
 from recloop.agents.features.table import FeatureTable
 from recloop.arrays import Array, Floats, Singles
+from recloop.core.log import Log
 from recloop.events import Events
-from recloop.log import Log
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
 
 MOST_ROWS = 2_000_000  # of one round, or of the starting log; a sample stands for more
 
@@ -54,7 +54,12 @@ class Examples:
 
 
 def examples_of_round(
-    log: Log, number: int, table: FeatureTable, negatives: int, target: int | None, luck: Luck
+    log: Log,
+    number: int,
+    table: FeatureTable,
+    negatives: int,
+    target: int | None,
+    luck: RandomStream,
 ) -> Iterator[Examples]:
     """Describe a round's rows by what came before them, and then let the table observe them.
 
@@ -80,8 +85,8 @@ def examples_of_round(
         weights = np.full(len(pairs), 1 / share)
         yield _distinct(rows.fingerprints, rows, weights, weights * labels[order])
         table.observe(taken, passed)
-    if number > 0 and log.followed:
-        table.follow(log.followed[number])
+    if number > 0 and log.follows:
+        table.follow(log.follows[number])
 
 
 def _in_spells(
@@ -105,3 +110,16 @@ def _distinct(fingerprints: Array, rows: Any, totals: Floats, positives: Floats)
     unique, firsts, places = np.unique(fingerprints, return_index=True, return_inverse=True)
     sums = (np.bincount(places, counts).astype(np.float64) for counts in (totals, positives))
     return Examples(unique, rows[firsts], *sums)
+
+
+def sampled_negatives(log: Log, engaged: Events, each: int, luck: RandomStream) -> Events:
+    """For each engagement, up to `each` items that its user has never engaged with.
+
+    They are drawn evenly from the items in `engaged`, which are known to have existed at the
+    time. An item that had expired, or was yet to appear, was not turned down by anyone.
+    """
+    users = np.repeat(engaged.users, each)
+    times = None if engaged.times is None else np.repeat(engaged.times, each)
+    items = luck.generator().choice(np.unique(engaged.items), len(users))
+    unseen = Eligibility.apart_from(log.matrix()).allows(users, items)
+    return Events(users, items, times=times)[unseen]

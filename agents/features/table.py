@@ -13,7 +13,7 @@ from recloop.arrays import Array, Ids, Singles
 from recloop.compiled import compiled
 from recloop.data.dataset import Dataset
 from recloop.events import Events
-from recloop.luck import draw_bits
+from recloop.random_stream import draw_bits
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from recloop.agents.features.attributes import Attributes
 from recloop.agents.features.feature_set import Columns, FeatureSet
 from recloop.arrays import NONE, Array, Floats, Ids, Mask
 from recloop.compiled import compiled
+from recloop.core.people import beyond, lists_people
 from recloop.data.dataset import Dataset
 from recloop.data.ids import TEXT
-from recloop.eligibility import Eligibility, is_barred
 from recloop.events import Events
-from recloop.people import beyond, lists_people
+from recloop.ranking.eligibility import Eligibility, is_barred
 
 _POST_TYPES = ("TopLevel", "Retweet", "Quote", "Reply")
 _MEDIA = ("Photo", "Video", "GIF")

@@ -5,20 +5,20 @@ from pydantic import Field
 from scipy import sparse
 from scipy.special import rel_entr
 
-from recloop.agents.component import Component
+from recloop.agents.base import Metric
 from recloop.arrays import Floats
+from recloop.core.contracts import Round
+from recloop.core.log import Log
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
-from recloop.log import Log
-from recloop.loop import Round
-from recloop.metrics.views import MOST_GROUPS
-from recloop.options import Options as BaseOptions
+from recloop.metrics.segments import MOST_GROUPS
+from recloop.options import Options as NoOptions
 
 
-class GenreMix(Component):
+class GenreMix(Metric):
     """Keeps each user's events by genre. An item of several genres is shared among them."""
 
-    class Options(BaseOptions):
+    class Options(NoOptions):
         genres: str = Field("item.genres", description="The attribute that holds the genres")
 
     options: Options

@@ -3,30 +3,27 @@
 import numpy as np
 from scipy import sparse
 
-from recloop.agents.component import Component
+from recloop.agents.base import Metric
 from recloop.arrays import Array, Floats, Ids, first_ids
-from recloop.eligibility import Eligibility
-from recloop.log import Log
-from recloop.loop import Round
-from recloop.luck import Luck
-from recloop.options import Options as NoOptions
-from recloop.ranking import top_candidates
+from recloop.core.contracts import Round
+from recloop.core.log import Log
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
+from recloop.ranking.top_k import top_candidates
 
 _SAMPLE = 1000
 
 
-class Homogenisation(Component):
+class Homogenisation(Metric):
     """The Jaccard overlap of a user's new engagements with those of their most similar user.
 
     Similarity is the cosine of starting histories. In a large log, about 1,000 users stand for all.
     """
 
-    Options = NoOptions
-
     def fit(self, log: Log) -> None:
         histories, n_users = log.matrix().sign(), log.data.shape[0]
         by_item, lengths = histories.T.tocsr(), np.sqrt(np.diff(histories.indptr).clip(1))
-        luck, everyone = Luck.of_seed(0).of("peers"), first_ids(n_users)
+        luck, everyone = RandomStream.of_seed(0).of("peers"), first_ids(n_users)
         users = everyone[(luck.uniform(everyone) < _SAMPLE / n_users) & (log.user_counts > 0)]
 
         def cosines(users: Ids, _: Ids) -> Array:

@@ -1,17 +1,19 @@
 """What the models that learn from rows of features have in common."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field, field_validator
 
-from recloop.agents.component import Component, PresetOptions, retrieval_size
+from recloop.agents.base import Model, PresetOptions, retrieval_size
 from recloop.agents.features import FEATURE_SETS
 from recloop.agents.features.examples import Examples, examples_of_round
 from recloop.agents.features.memo import BATCH, Memo
 from recloop.agents.features.table import FeatureTable
 from recloop.arrays import Array, Ids, Singles
+from recloop.core.log import Log
 from recloop.data.dataset import Dataset
 from recloop.errors import unknown
-from recloop.log import Log
 
 
 class FeatureOptions(PresetOptions):
@@ -35,9 +37,12 @@ class FeatureOptions(PresetOptions):
         return names
 
 
-class FeatureModel(Component):
+class FeatureModel(Model):
     """Ranks by the chance of engagement. A subclass supplies `learn` and `chances`."""
 
+    gives_chances = True
+    threshold: ClassVar[float | None] = None
+    """The chance above which a pair is a yes, if the model has a rule of its own for that."""
     target: int | None = None
     """The engagement type to predict, or None for any. It is set before the first fit."""
     examples: Examples
@@ -60,7 +65,7 @@ class FeatureModel(Component):
         self._memo: Memo | None = None
         # With no feature, or one kind of label, the base rate is all that there is to know.
         if self.examples.rows.size and 0 < self.examples.base_rate < 1:
-            self.learn(self.examples, self._learnt and getattr(self.options, "warm_start", False))
+            self.learn(self.examples, self.starts_warm(log))
             self._learnt = True
 
     def predict(self, users: Ids, items: Ids) -> Singles:

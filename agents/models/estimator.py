@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import expit
 
-from recloop.agents.component import require
+from recloop.agents.base import require
 from recloop.agents.features.examples import Examples
 from recloop.agents.models.classifier import FeatureModel, FeatureOptions
 from recloop.arrays import Array, Singles

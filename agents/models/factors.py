@@ -1,16 +1,19 @@
 """Scoring for models that give each user and item a vector."""
 
+from typing import Any
+
 import numpy as np
+from pydantic import Field
 
-from recloop.agents.component import Component
+from recloop.agents.base import Model
 from recloop.arrays import Array, Ids, Mask, Singles, first_ids
-from recloop.log import Log
+from recloop.core.log import Log
 
 
-class FactorModel(Component):
+class FactorModel(Model):
     """Scores by dot product. A user with no history gets the most popular items."""
 
-    thread_safe = True
+    thread_safe = bounded = True
     user_factors: Singles
     item_factors: Singles
 
@@ -22,10 +25,14 @@ class FactorModel(Component):
         return log.user_counts == 0
 
     def fit(self, log: Log) -> None:
-        self.learn(log, warm=self.options.warm_start and hasattr(self, "user_factors"))
+        if log.item_counts.any():
+            self.learn(log, self.starts_warm(log))
+        else:
+            self.user_factors, self.item_factors = (
+                np.zeros((n, 1), np.float32) for n in log.data.shape
+            )
         self._unknown = self.without_history(log)
         self._counts = log.item_counts
-        self._lengths = np.sqrt(np.einsum("ij,ij->i", self.item_factors, self.item_factors))
         self._gathered = first_ids(0), self.item_factors[:0].T
 
     def score(self, users: Ids, items: Ids) -> Array:
@@ -40,10 +47,22 @@ class FactorModel(Component):
             scores[unknown] = self._counts[items]
         return scores
 
-    def promise(self, items: Ids) -> Array:
-        return self._lengths[items]
+    def item_bound(self, items: Ids) -> Array:
+        # Not kept from the fit, after which a subclass may change the factors.
+        return np.sqrt(np.einsum("ij,ij->i", self.item_factors, self.item_factors))[items]
 
-    def ceiling(self, users: Ids, items: Ids) -> Array:
-        """No dot product exceeds the product of the lengths, but for rounding."""
-        lengths = np.linalg.norm(self.user_factors[users], axis=1) * self.promise(items).max()
+    def score_bound(self, users: Ids, items: Ids) -> Array:
+        """By the Cauchy-Schwarz inequality, with a margin for rounding."""
+        lengths = np.linalg.norm(self.user_factors[users], axis=1) * self.item_bound(items).max()
         return np.where(self._unknown[users], self._counts[items].max(), lengths * 1.0001)
+
+
+def debias_option() -> Any:
+    return Field(0.0, ge=0, le=1, description="d: weigh each event by its item's popularity^-d")
+
+
+def inverse_propensities(log: Log, debias: float) -> Singles:
+    """Inverse propensity weights (Schnabel et al. 2016), scaled to keep the log's total weight."""
+    counts = log.item_counts
+    weights = counts.clip(1) ** -debias
+    return (weights * counts.sum() / max(weights @ counts, 1e-12)).astype("float32")

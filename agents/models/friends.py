@@ -6,16 +6,16 @@ from operator import matmul
 import numpy as np
 from scipy import sparse
 
-from recloop.agents.component import Component, ModelOptions
+from recloop.agents.base import Model
 from recloop.arrays import Array, Ids, first_ids
+from recloop.core.log import Log
+from recloop.core.people import lists_people
 from recloop.events import Events
-from recloop.log import Log
-from recloop.people import lists_people
 
 _DENSE = 0.05  # past this share of filled cells, a dense product is faster than a sparse one
 
 
-class FriendsOfFriends(Component):
+class FriendsOfFriends(Model):
     """What the people whom you follow have chosen; with no follow graph, a three-step walk.
 
     On a follow graph, a person scores one for each of your followees who follows them, and a post
@@ -24,20 +24,19 @@ class FriendsOfFriends(Component):
     last, the most popular first.
     """
 
-    Options = ModelOptions
-    thread_safe = True
+    thread_safe = shortlisting = True
 
     def fit(self, log: Log) -> None:
         data, history = log.data, log.matrix().sign()
         self._unreached = (-1 / (1 + log.item_counts)).astype(np.float32)
-        if not (data.people and log.followed):
+        if not (data.people and log.follows):
             self._steps = [
                 _shares(history),
                 _shares(log.matrix(by_item=True).sign()),
                 _shares(history),
             ]
             return
-        follows = Events.join(log.followed).matrix((len(data.users),) * 2).sign()
+        follows = Events.join(log.follows).matrix((len(data.users),) * 2).sign()
         if lists_people(data):
             self._steps = [follows, follows]
         else:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.component import require, warm_start_option
+from recloop.agents.base import require, warm_start_option
 from recloop.agents.features.examples import Examples
 from recloop.agents.models.classifier import FeatureModel, FeatureOptions
 from recloop.arrays import Array, Singles

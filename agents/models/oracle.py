@@ -1,19 +1,14 @@
 """The ceiling on utility."""
 
-from recloop.agents.component import Component, ModelOptions
+from recloop.agents.base import Model
 from recloop.arrays import Array, Ids
-from recloop.contracts import Truth
-from recloop.log import Log
+from recloop.core.contracts import Truth
 
 
-class Oracle(Component):
+class Oracle(Model):
     """Ranks by the audience's true liking, which no real model can know."""
 
-    Options = ModelOptions
     truth: Truth
-
-    def fit(self, log: Log) -> None:
-        """There is nothing to learn."""
 
     def score(self, users: Ids, items: Ids) -> Array:
         return self.truth.liking_table(users, items)

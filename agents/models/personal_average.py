@@ -3,17 +3,16 @@
 import numpy as np
 from scipy import sparse
 
-from recloop.agents.component import Component, ModelOptions
+from recloop.agents.base import Model
 from recloop.arrays import Array, Ids, Singles
-from recloop.log import Log
-from recloop.shortlists import drawn_at_random
+from recloop.core.log import Log
+from recloop.ranking.retrieval import drawn_at_random
 
 
-class PersonalAverage(Component):
+class PersonalAverage(Model):
     """Each user's own engagement rate. All items tie, so its lists are left to chance."""
 
-    Options = ModelOptions
-    thread_safe = True
+    thread_safe = shortlisting = gives_chances = True
 
     def fit(self, log: Log) -> None:
         self._shuffle = self.luck.at(log.round)

@@ -3,14 +3,14 @@
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.component import PresetOptions, warm_start_option
-from recloop.agents.features.negatives import sampled_negatives
+from recloop.agents.base import PresetOptions, warm_start_option
+from recloop.agents.features.examples import sampled_negatives
 from recloop.agents.models.factors import FactorModel
 from recloop.arrays import Counts, Ids, Mask, Singles
 from recloop.compiled import vectorised
+from recloop.core.log import Log
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.log import Log
 
 
 class SVDPlusPlus(FactorModel):

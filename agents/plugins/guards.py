@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
@@ -12,19 +12,29 @@ import numpy as np
 
 from recloop.agents.plugins.digest import is_users_file
 from recloop.arrays import NONE, Array, Floats, Ids
-from recloop.contracts import Feedback, Visit
+from recloop.core.contracts import Feedback, Round, Visit
+from recloop.core.impressions import Impressions
+from recloop.core.log import Log
+from recloop.core.state import State
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.lists import Candidates, Lists, common_offset
-from recloop.log import Log
-from recloop.loop import Round
+from recloop.ranking.lists import Candidates, Lists, common_offset
 
 
-@dataclass
 class Guard:
-    name: str
-    plugin: Any
+    """Stands in for a plug-in. What it does not check, it passes through, to get and to set."""
+
+    def __init__(self, name: str, plugin: Any) -> None:
+        vars(self).update(_name=name, plugin=plugin)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "plugin" or name.startswith("__"):  # as while it is being copied
+            raise AttributeError(name)
+        return getattr(self.plugin, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.plugin, name, value)
 
     def check(self, data: Dataset) -> None:
         with self._running("check"):
@@ -32,15 +42,19 @@ class Guard:
 
     def attributes(self, data: Dataset) -> set[str]:
         """There is no telling which it reads."""
-        return {key.partition(".")[2] for key in data.attribute_keys()}
+        return data.attribute_names()
 
     def fit(self, log: Log) -> None:
         with self._running("fit"):
             # Its own copy, or a change in place would reach the other arms.
             self.plugin.fit(deepcopy(log))
 
+    def observe(self, impressions: Impressions) -> None:
+        with self._running("observe"):
+            self.plugin.observe(deepcopy(impressions))
+
     def _running(self, method: str) -> AbstractContextManager[None]:
-        return blaming(self.name, method)
+        return blaming(self._name, method)
 
 
 @contextmanager
@@ -62,26 +76,25 @@ class GuardedModel(Guard):
 
     def fit(self, log: Log) -> None:
         super().fit(log)
-        self._offset = None
+        # Bounds are on the scores as they are, and threads would race to choose the offset.
+        vars(self)["_offset"] = 0.0 if self.bounded or self.thread_safe else None
 
     def score(self, users: Ids, items: Ids) -> Array:
         with self._running("score"):
-            scores = _shaped(
-                self.plugin.score(users.copy(), items.copy()), (len(users), len(items))
-            )
-            _refuse(
-                np.isnan(scores) | (scores > np.finfo(np.float32).max), "returned NaN or infinity"
-            )
+            if self.plugin.score.__module__.startswith("recloop."):  # a built-in's, inherited
+                return self.plugin.score(users, items)
+            scores = self.plugin.score(users.copy(), items.copy())
+            scores = checked_scores(scores, (len(users), len(items)))
         if self._offset is None:
-            self._offset = common_offset(scores)
-        return np.array(np.subtract(scores, self._offset, dtype=np.float64), np.float32)
+            vars(self)["_offset"] = common_offset(scores)
+        return np.array(np.subtract(scores, self._offset or 0, dtype=np.float64), np.float32)
 
 
 class GuardedReranker(Guard):
     def rerank(self, candidates: Candidates, k: int) -> Lists:
         offered = Lists(candidates.users, candidates.items).slots().pairs()
         with self._running("rerank"):
-            lists = _as_lists(self.plugin.rerank(candidates, k), candidates.users, k)
+            lists = checked_lists(self.plugin.rerank(candidates, k), candidates.users, k)
             _refuse(
                 ~np.isin(lists.slots().pairs(), offered),
                 "listed an item that was not an eligible candidate",
@@ -89,24 +102,29 @@ class GuardedReranker(Guard):
         return lists
 
 
-class GuardedCountMetric(Guard):
-    direction = property(lambda self: self.plugin.direction)
-    margin = property(lambda self: self.plugin.margin)
-
-    def of_counts(self, counts: Floats, level: str, units: Ids) -> float:
-        self.plugin.level, self.plugin.units = level, units
+class GuardedMetric(Guard):
+    def of_counts(self, counts: Floats) -> float:
         with self._running("of_counts"):
             value = _shaped(self.plugin.of_counts(counts), ())
             _refuse(~np.isfinite(value), "returned NaN or infinity")
         return float(value)
 
-
-class GuardedUserMetric(Guard):
     def per_user(self, done: Round) -> Floats:
         with self._running("per_user"):
-            return (
-                _shaped(self.plugin.per_user(done), done.visit.eligibility.barred.shape[:1]) * 1.0
-            )
+            n_users = done.visit.eligibility.barred.shape[0]
+            return _shaped(self.plugin.per_user(done), (n_users,)) * 1.0
+
+
+class GuardedProcess(Guard):
+    def update(self, state: State, round: int) -> None:
+        with self._running("update"):
+            self.plugin.update(state, round)
+            masks = [(own.live, len(own.catalogue.data.items)) for own in state.inventories]
+            for mask, size in [*masks, (state.active, len(state.log.data.users))]:
+                sound = (
+                    isinstance(mask, np.ndarray) and mask.dtype == bool and mask.shape == (size,)
+                )
+                _refuse(not sound, "should leave `active` and `live` as masks of the same length")
 
 
 class GuardedAudience(Guard):
@@ -126,7 +144,7 @@ class GuardedAudience(Guard):
                 "should return positions of users",
             )
             _refuse(
-                (users < 0) | (users >= len(self.plugin.portrait.routine.chance)),
+                (users < 0) | (users >= len(self.plugin.parameters.activity.chance)),
                 "returned an unknown user",
             )
             _refuse(len(np.unique(users)) < len(users), "returned duplicates")
@@ -134,20 +152,20 @@ class GuardedAudience(Guard):
 
     def browse(self, visit: Visit, k: int) -> Lists:
         with self._running("browse"):
-            pages = _as_lists(self.plugin.browse(visit, k), visit.users, k)
-            _refuse_ineligible(pages.slots(), visit)
+            pages = checked_lists(self.plugin.browse(visit, k), visit.users, k)
+            refuse_ineligible(pages.slots(), visit)
         return pages
 
-    def wander(self, visit: Visit, wanted: Array) -> tuple[Events, Events]:
+    def browse_until(self, visit: Visit, wanted: Array) -> tuple[Events, Events]:
         with self._running("browse"):
-            return self.plugin.wander(visit, wanted)
+            return self.plugin.browse_until(visit, wanted)
 
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
         with self._running("respond"):
             feedback: Feedback = self.plugin.respond(visit, lists)
-            _shaped(feedback.followed, visit.users.shape)
+            _shaped(feedback.adopted, visit.users.shape)
             _shaped(feedback.taken, lists.items.shape)
-            _refuse_ineligible(feedback.looked, visit)
+            refuse_ineligible(feedback.looked, visit)
             _refuse(
                 ~np.isin(feedback.engaged.pairs(), feedback.looked.pairs()),
                 "engaged with an item that was not looked at",
@@ -159,11 +177,20 @@ def guarded(section: str, name: str, build: Callable[[], Any]) -> Guard:
     """What `build` returns, under guard. `name` says which plug-in it is, for messages."""
     with blaming(name, "__init__"):
         plugin = build()
-    if section == "metrics":
-        guard = GuardedCountMetric if hasattr(plugin, "of_counts") else GuardedUserMetric
-        return guard(name, plugin)
-    guards = {"models": GuardedModel, "rerankers": GuardedReranker, "audience": GuardedAudience}
+    guards = {
+        "models": GuardedModel,
+        "rerankers": GuardedReranker,
+        "metrics": GuardedMetric,
+        "processes": GuardedProcess,
+        "audience": GuardedAudience,
+    }
     return guards[section](name, plugin)
+
+
+def checked_scores(values: Any, shape: tuple[int, ...]) -> Array:
+    scores = _shaped(values, shape)
+    _refuse(np.isnan(scores) | (scores > np.finfo(np.float32).max), "returned NaN or infinity")
+    return scores
 
 
 def _refuse(wrong: Any, fault: str) -> None:
@@ -186,7 +213,7 @@ def _as_chances(values: Any, shape: tuple[int, ...]) -> Floats:
     return chances
 
 
-def _as_lists(returned: Lists | Array, users: Ids, k: int) -> Lists:
+def checked_lists(returned: Lists | Array, users: Ids, k: int) -> Lists:
     lists = returned if isinstance(returned, Lists) else Lists(users, returned)
     items = _shaped(lists.items, (len(users), k))
     _refuse(items.dtype.kind not in "iu", "returned NaN or fractions, where items were due")
@@ -201,7 +228,7 @@ def _as_lists(returned: Lists | Array, users: Ids, k: int) -> Lists:
     return replace(lists, users=users, items=items.astype(np.int32))
 
 
-def _refuse_ineligible(pairs: Events, visit: Visit) -> None:
+def refuse_ineligible(pairs: Events, visit: Visit) -> None:
     n_items = len(visit.eligibility.columns)
     _refuse(
         ~np.isin(pairs.users, visit.users) | (pairs.items < 0) | (pairs.items >= n_items),

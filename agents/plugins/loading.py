@@ -10,14 +10,17 @@ from typing import Any
 
 import cloudpickle
 
+from recloop.agents.audience.audience import Audience
+from recloop.agents.base import Metric, Model, Process, Reranker
 from recloop.agents.plugins.digest import code_digest, is_users_file, source_digest, source_files
 from recloop.errors import InputError
 
-_BASE_NAMES = {
-    "models": "Model",
-    "rerankers": "Reranker",
-    "metrics": "Metric",
-    "audience": "Audience",
+_BASES = {
+    "models": Model,
+    "rerankers": Reranker,
+    "metrics": Metric,
+    "processes": Process,
+    "audience": Audience,
 }
 _sources: dict[str, str] = {}
 """The digest that each of the user's packages had when this process last used it."""
@@ -71,8 +74,8 @@ def load_plugin(kind: Any, section: str | None, folder: Path) -> Plugin:
 
 
 def _check_shape(plugin: str, builder: Any, section: str) -> None:
-    name = _BASE_NAMES[section]
-    base = resolve_name(f"recloop.agents.plugins.bases:{name}")
+    base: Any = _BASES[section]
+    name = base.__name__
     if base not in getattr(builder, "__mro__", ()):
         raise InputError(f"{plugin} should be a subclass of recloop.{name}")
     if base.Options not in getattr(builder.Options, "__mro__", ()):

@@ -2,7 +2,7 @@
 
 RERANKERS = {
     "cp": "cp:CalibratedPopularity",
-    "xq": "xq:LongTailPromotion",
+    "xq": "xquad:LongTailPromotion",
     "xquad": "xquad:XQuAD",
     "fair": "fair:Fair",
     "discount": "discount:Discount",

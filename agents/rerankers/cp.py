@@ -3,13 +3,12 @@
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.rerankers.greedy import beats, next_of_group
-from recloop.agents.rerankers.levels import Balancer, BalancingOptions
+from recloop.agents.rerankers.balancing import Balancer, BalancingOptions, beats, next_of_group
 from recloop.arrays import NONE, Floats, Ids
 from recloop.compiled import compiled
-from recloop.lists import Candidates, Lists
-from recloop.log import Log
+from recloop.core.log import Log
 from recloop.popularity import divergence_term
+from recloop.ranking.lists import Candidates, Lists
 
 
 class CalibratedPopularity(Balancer):

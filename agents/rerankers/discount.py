@@ -1,14 +1,15 @@
 """Scores divided by a power of popularity (Zhu et al. 2021)."""
 
+from math import inf
+
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.rerankers.greedy import keep_best
-from recloop.agents.rerankers.levels import Balancer, BalancingOptions
+from recloop.agents.rerankers.balancing import Balancer, BalancingOptions, keep_best
 from recloop.arrays import NONE, Floats, Ids
 from recloop.compiled import compiled
-from recloop.lists import Candidates, Lists
-from recloop.log import Log
+from recloop.core.log import Log
+from recloop.ranking.lists import Candidates, Lists
 
 
 class Discount(Balancer):
@@ -19,15 +20,15 @@ class Discount(Balancer):
         rise_over: int = Field(1, ge=1, description="Rounds in which a rises evenly to its value")
 
     options: Options
-    _rounds_on = 0
 
     def fit(self, log: Log) -> None:
         owners = self.owners(log.data)
         self._popularity = np.bincount(owners, log.item_counts)[owners]
 
     def rerank(self, candidates: Candidates, k: int) -> Lists:
-        self._rounds_on += 1
-        exponent = self.options.exponent * min(self._rounds_on / self.options.rise_over, 1)
+        options = self.options
+        rounds_on = candidates.round - options.from_round + 1 if candidates.round else inf
+        exponent = options.exponent * min(rounds_on / options.rise_over, 1)
         factors = (self._popularity + 1) ** -exponent
         return candidates.pick(_best(candidates.items, candidates.scaled_scores(), factors, k))
 

@@ -3,13 +3,12 @@
 import numpy as np
 from pydantic import Field
 
+from recloop.agents.rerankers.balancing import Balancer, BalancingOptions, beats, keep_best
 from recloop.agents.rerankers.cp import added_divergence
-from recloop.agents.rerankers.greedy import beats, keep_best
-from recloop.agents.rerankers.levels import Balancer, BalancingOptions
 from recloop.arrays import NONE, Floats, Ids
 from recloop.compiled import compiled
-from recloop.lists import Candidates, Lists
-from recloop.log import Log
+from recloop.core.log import Log
+from recloop.ranking.lists import Candidates, Lists
 from recloop.threads import in_pieces
 
 _LEAST_STAKE, _MOST_STAKE = 0.25, 4.0

@@ -5,13 +5,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from recloop.agents.rerankers.greedy import beats, next_of_group
-from recloop.agents.rerankers.levels import Balancer, BalancingOptions
+from recloop.agents.rerankers.balancing import Balancer, BalancingOptions, beats, next_of_group
 from recloop.arrays import NONE, Floats, Ids
 from recloop.compiled import compiled
-from recloop.lists import Candidates, Lists
-from recloop.log import Log
+from recloop.core.log import Log
 from recloop.popularity import HEAD
+from recloop.ranking.lists import Candidates, Lists
 
 
 class PromotionOptions(BalancingOptions):
@@ -76,3 +75,12 @@ def _promote(items: Ids, scores: Floats, groups: Ids, interest: Floats, need: Fl
             listed[group] += 1
             first[group] = next_of_group(items[row], groups, group, best)
     return places
+
+
+class LongTailPromotion(Promotion):
+    """A bonus outside the head, inferred from Klimashevskaia et al. (2022); compare `xquad`."""
+
+    Options = PromotionOptions
+
+    def need(self, k: int) -> Floats:
+        return np.stack([np.zeros((k, k)), np.ones((k, k))])

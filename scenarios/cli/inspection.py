@@ -1,10 +1,11 @@
-"""The facts about a log, on a terminal."""
+"""The facts about a log, and the audit of lists, on a terminal."""
 
 from collections.abc import Mapping
 from math import nan
 from typing import Any
 
-from rich.console import Group
+import pandas as pd
+from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -63,3 +64,16 @@ def _row(facts: Mapping[str, Any], level: str, prefix: str) -> list[str]:
         *(number(nan if value is None else value, ".4f") for value in bias),
         " / ".join(f"{facts[prefix + band]:,}" for band in ("head", "mid", "tail")),
     ]
+
+
+def render_audit(table: pd.DataFrame) -> Group:
+    parts: list[RenderableType] = []
+    for (level, group), rows in table.groupby(["level", "group"], sort=False):
+        cells = [
+            [name, *(number(value, ",.0f" if name == "events" else ".4f") for value in values)]
+            for name, *values in rows[["metric", "value", "raw"]].itertuples(index=False)
+        ]
+        title = Text(f"{level}s" if group == "all" else f"{level}s, {group}", "bold")
+        parts += [title, text_table(["metric", "lists", "raw"], cells), Text()]
+    key = "raw is what as many slots would give, if drawn in proportion to popularity in the log."
+    return Group(*parts, Text(key, "dim"))

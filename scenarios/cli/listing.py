@@ -9,7 +9,7 @@ from rich.text import Text
 
 from recloop.agents.registry import BUILT_IN, NOUNS, find
 from recloop.data.downloads import DATA_SETS
-from recloop.scenarios.schema.describe import (
+from recloop.scenarios.config.describe import (
     SHARED,
     as_toml,
     first_line,
@@ -17,9 +17,9 @@ from recloop.scenarios.schema.describe import (
     plain_options,
     tables,
 )
-from recloop.scenarios.schema.files import bundled, read_scenario
-from recloop.scenarios.schema.scenario import Scenario
-from recloop.scenarios.worlds.registry import WORLDS
+from recloop.scenarios.config.files import bundled, read_scenario
+from recloop.scenarios.config.scenario import Scenario
+from recloop.scenarios.synthetic import WORLDS
 
 Row = tuple[str, str]
 
@@ -31,7 +31,10 @@ def render() -> Group:
     ]
     files = [
         *((name, f"Downloaded once. {entry.description}") for name, entry in DATA_SETS.items()),
-        ("FILE", "A log in CSV or Parquet, an edge list, or a RecSys Challenge file"),
+        (
+            "FILE",
+            "A log in CSV, Parquet, JSON Lines or xlsx, an edge list, or a RecSys Challenge file",
+        ),
         ("FOLDER", "MovieLens, Last.fm or RecBole files, as distributed"),
     ]
     keys = [
@@ -45,6 +48,7 @@ def render() -> Group:
         *_section("Models", _components("models")),
         *_section("Re-rankers", _components("rerankers")),
         *_section("Metrics to track", _components("metrics")),
+        *_section("Processes", _components("processes")),
         *_section("Other keys of a scenario", keys),
     )
 

@@ -2,12 +2,21 @@
 
 import json
 import sys
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import typer
 from rich.console import Console, RenderableType
 
+from recloop.errors import InputError
+from recloop.report import evaluation, terminal
 from recloop.report.control_codes import WithoutControlCodes, spell_control_codes
+from recloop.results.folder import REPORT
+from recloop.results.results import Results
+from recloop.results.tradeoff import MAX_COST
+from recloop.scenarios.config.overrides import parse_assignments, parse_grid
+from recloop.scenarios.runner.failures import RunError
 
 
 def show(results: RenderableType) -> None:
@@ -19,8 +28,33 @@ def show_json(results: Any) -> None:
     print(json.dumps(results, indent=1, allow_nan=False))
 
 
-def say_where(folder: Path | None) -> None:
-    say(f"Tables and figures are in {folder}. Open {Path(folder or '', 'report.html')}")
+@contextmanager
+def showing_study(flags: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Callable[[Any], None]]]:
+    """A study's arguments from its flags, and a way to show its results, even if it fails."""
+    max_cost, changes = flags.pop("max_cost", MAX_COST), flags.pop("changes") or []
+    flags |= {"set": parse_assignments(changes), "out": flags["out"] or True}
+    flags |= {
+        key: parse_grid(flags[key] or [], f"--{key}") for key in ("grid", "tune") if key in flags
+    }
+    if "stress" in flags:
+        flags["stress"] = flags["stress"] or None  # leaves the scenario's own value
+
+    def show_results(results: Any) -> None:
+        of_loop = isinstance(results, Results)
+        show(terminal.render(results, max_cost) if of_loop else evaluation.render(results))
+        say(f"Tables and figures are in {results.folder}. Open {results.folder / REPORT}")
+
+    try:
+        yield flags, show_results
+    except KeyboardInterrupt as stop:
+        say(" ".join(["Stopped.", *getattr(stop, "__notes__", [])]))
+        raise typer.Exit(130) from None
+    except RunError as error:
+        if error.results:
+            show_results(error.results)
+        say(f"{error.tracebacks}\nerror: {error}".lstrip())
+        say("Repeat the command to try these again." if error.results else "No run finished.")
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
 
 
 def say(message: str) -> None:

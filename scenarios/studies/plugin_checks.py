@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import cloudpickle
+from threadpoolctl import threadpool_limits
 
-from recloop.scenarios.schema.arms import resolve_arms
-from recloop.scenarios.schema.overrides import build_scenario
-from recloop.scenarios.studies.load import load_data
-from recloop.scenarios.studies.replicate import replicate
-from recloop.scenarios.studies.stage import Stage, vet
+from recloop.scenarios.config.arms import resolve_arms
+from recloop.scenarios.config.overrides import build_scenario
+from recloop.scenarios.runner.loop import SharedFit, replicate
+from recloop.scenarios.runner.plan import make_plan
+from recloop.scenarios.studies.run import LOOP
 
 _SMALL = {"rounds": 3, "world": {"users": 100, "items": 150, "events": 2000}}
 _SITUATIONS: tuple[Mapping[str, Any], ...] = (
@@ -38,6 +39,10 @@ def check_metric(metric: Any, data: Any = None, **options: Any) -> None:
     _check({"track": ["checked"], "metrics": {"checked": {"type": metric, **options}}}, data)
 
 
+def check_process(process: Any, data: Any = None, **options: Any) -> None:
+    _check({"processes": {"checked": {"type": process, **options}}}, data)
+
+
 def check_audience(audience: Any, data: Any = None, **options: Any) -> None:
     _check({"arms": ["popular", "oracle"], "audience": {"type": audience, **options}}, data)
 
@@ -46,15 +51,15 @@ def _check(settings: Mapping[str, Any], data: Any) -> None:
     base = _SMALL if data is None else {"rounds": 3, "data": {"source": data}}
     for situation in _SITUATIONS:
         scenario = build_scenario(base, settings, situation)
-        arms, loaded = resolve_arms(scenario), load_data(scenario)
-        vet(scenario, loaded, arms)
-        stage = Stage.prepare(scenario, loaded)
-        for arm in arms:
+        plan = make_plan(LOOP, scenario)
+        fit = SharedFit.of(scenario, plan.prepare(plan.tasks[0]))
+        for arm in resolve_arms(scenario):
             # As in a sweep: the arm is sent to a worker, which has run other seeds in between.
-            first, _, again = (
-                replicate(stage, scenario, cloudpickle.loads(cloudpickle.dumps(arm)), seed)
-                for seed in (0, 1, 0)
-            )
+            with threadpool_limits(1):
+                first, _, again = (
+                    replicate(fit, scenario, cloudpickle.loads(cloudpickle.dumps(arm)), seed)
+                    for seed in (0, 1, 0)
+                )
             if first.history.tobytes() != again.history.tobytes():
                 raise AssertionError(
                     "two runs with one seed differ. Draw all random numbers from self.rng, and "

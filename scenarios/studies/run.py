@@ -1,15 +1,29 @@
 """Running a scenario's arms and seeds, at one point or over a grid."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from recloop.errors import InputError
-from recloop.results.results import Results
-from recloop.scenarios.schema.grid import check_size
-from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_scenario
-from recloop.scenarios.studies.engine import conduct
-from recloop.scenarios.studies.load import DataSource
+from recloop.metrics.definitions import split_half_gap
+from recloop.metrics.facts import facts, telling_words
+from recloop.results.attachments import VALIDATION, Attachments, names_path, pack_names, unit_names
+from recloop.results.folder import SCENARIO
+from recloop.results.results import Results, Rows
+from recloop.scenarios.config.arms import resolve_arms
+from recloop.scenarios.config.grid import check_size
+from recloop.scenarios.config.overrides import DEFAULT, ScenarioSource, build_scenario
+from recloop.scenarios.config.scenario import Scenario
+from recloop.scenarios.runner.execute import execute
+from recloop.scenarios.runner.load import DataSource
+from recloop.scenarios.runner.loop import SharedFit, replicate
+from recloop.scenarios.runner.plan import Study, Task, make_plan
+from recloop.scenarios.runner.prepare import PreparedData, advice
+from recloop.scenarios.runner.replay import replay
+from recloop.scenarios.studies.validate import fit_check
 
 
 def run(
@@ -35,7 +49,7 @@ def run(
     If runs fail, the others finish, and `RunError` is raised with those as its `results`.
     """
     built = build_scenario(scenario, {"data.source": data, "arms": arms}, settings, set or {})
-    return conduct(built, jobs=jobs, cluster=cluster, out=out, progress=progress)
+    return execute(make_plan(LOOP, built), jobs, cluster, out, progress)
 
 
 def sweep(
@@ -58,3 +72,46 @@ def sweep(
             "a sweep needs a grid, such as --grid audience.adoption=0.2,0.8 or a [grid] table"
         )
     return run(scenario, grid=grid, out=out, **options)
+
+
+def replay_stored(folder: Path, key: str) -> Rows:
+    """The key may be of another version, so the run is found by its place in the study."""
+    results, plan = Results.open(folder), make_plan(LOOP, build_scenario(folder / SCENARIO))
+    places = {cell.place for cell in results.experiment.cells if cell.key == key}
+    keys = {key, *(cell.key for cell in plan.experiment.cells if cell.place in places)}
+    if task := next((task for task in plan.tasks if task.key in keys), None):
+        return replay({key: task}, results.open_run, key)
+    raise InputError(f"{folder / SCENARIO} does not describe this run, so it cannot be repeated")
+
+
+def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
+    data, new_items = prepared.loaded, bool(prepared.listed.new.any())
+    if scenario.decompose and new_items:
+        raise InputError(
+            "decompose needs a catalogue with no new items: a frozen model knows nothing of them"
+        )
+    found = facts((prepared.items or prepared.listed).at_start(), scenario.popularity)
+    if prepared.people:
+        follows = prepared.people.at_start()
+        gap = split_half_gap(follows.item_counts)
+        found |= {"follows": len(follows.events), "split_half_gap": gap, "seconds": follows.span}
+    if prepared.items and data.events.types is not None:
+        counts = np.array(data.events.type_counts(len(data.engagement_types)))
+        shares = (counts / np.sum(counts)).tolist()
+        found["engagement_mix"] = dict(zip(data.engagement_types, shares, strict=True))
+    return found | {
+        "new_items": new_items,
+        "words": telling_words(data),
+        "advice": advice(scenario, prepared),
+    }
+
+
+def _attachments(task: Task, prepared: PreparedData) -> Attachments:
+    names = unit_names(prepared.items or prepared.listed, prepared.listed)
+    return {
+        names_path(task.log): partial(pack_names, names),
+        VALIDATION: fit_check(task.scenario, prepared.loaded),
+    }
+
+
+LOOP = Study(Results, resolve_arms, {"evaluate"}, _check, SharedFit.of, replicate, _attachments)

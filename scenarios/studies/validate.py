@@ -1,43 +1,44 @@
 """Checking the simulated audience against the part of a log that it never saw."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from recloop.agents.audience.audience import FittedAudience
-from recloop.agents.audience.likelihood import log_likelihoods
-from recloop.agents.audience.portrait import Portrait
-from recloop.agents.audience.routine import Routine
+from recloop.agents.audience.audience import Audience
+from recloop.agents.audience.fitting import log_likelihoods
+from recloop.agents.audience.parameters import ActivityModel, AudienceParameters
 from recloop.arrays import Floats, first_ids
-from recloop.catalogue import Catalogue
-from recloop.contracts import Visit
+from recloop.core.catalogue import Catalogue, CatalogueOptions
+from recloop.core.contracts import Visit
+from recloop.core.log import Log
 from recloop.data.dataset import Dataset
 from recloop.data.notes import reading_notes
-from recloop.data.splits import after_a_cut, latest_of_each_user
+from recloop.data.splits import describe_split, hold_out
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.luck import Luck
-from recloop.metrics.meter import spread_of
-from recloop.metrics.spread import Spread
-from recloop.metrics.views import levels_of, make_views
-from recloop.people import follow_log
-from recloop.results.lorenz import SHARES, lorenz_curve
-from recloop.results.validation import Validation
-from recloop.scenarios.schema.effects import check_effects
-from recloop.scenarios.schema.overrides import DEFAULT, ScenarioSource, build_scenario
-from recloop.scenarios.schema.scenario import Scenario
-from recloop.scenarios.studies.load import DataSource, load_data
-from recloop.scenarios.studies.replicate import make_audience
-from recloop.turnover import CatalogueOptions
-from recloop.world import starting_eligibility
+from recloop.metrics.against_raw import ObservedAndExpected
+from recloop.metrics.exposure import count_events
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import starting_eligibility
+from recloop.results.validation import SHARES, Validation, lorenz_curve
+from recloop.scenarios.config.overrides import DEFAULT, ScenarioSource, build_scenario
+from recloop.scenarios.config.scenario import Scenario
+from recloop.scenarios.runner.load import DataSource, load_for
+from recloop.scenarios.runner.loop import make_state
+from recloop.scenarios.runner.prepare import prepare, segments_of
 
 _METRICS = ("gini", "entropy", "tail_share", "coverage")
 _SIMULATED_EVENTS = 400_000  # in all, so that a small log gets many runs
 _LORENZ_POINTS = (50, 80, 95)
+MOST_EVENTS = 5_000_000
+FEWEST_EVENTS = 1_000
+_RUNS = 2
 
 
 def validate(
@@ -52,9 +53,7 @@ def validate(
     The arguments are those of `run`.
     """
     built = build_scenario(scenario, {"data.source": data}, settings, set or {})
-    check_effects("validate", built)
-    log = load_data(built)
-    unused = check_effects("validate", built, data=log)
+    log, unused = load_for("validate", built)
     found = validate_on(built, log)
     return replace(found, notes=[*reading_notes(log), *found.notes, *unused])
 
@@ -67,12 +66,9 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
         "items": len(data.items),
         "interactions": len(data.events),
     }
-    levels = levels_of(data, scenario.kind == "user-to-user")
-    if scenario.kind == "user-to-user":
-        data = follow_log(data)
-        scenario = scenario.model_copy(update={"audience": scenario.audience.for_people()})
-    past, future, notes = hold_out(scenario, data)
-    eligibility = starting_eligibility(past, scenario.audience.repeats)
+    repeats = scenario.audience.repeats and not scenario.of_people
+    past, future, notes = divide(scenario, prepare(scenario, data, "validate").listed.data, repeats)
+    eligibility = starting_eligibility(past, repeats)
     everyone, wanted = (
         first_ids(len(past.users)),
         np.bincount(future.users, minlength=len(past.users)),
@@ -80,53 +76,58 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
     count = int(np.clip(_SIMULATED_EVENTS // len(future), 2, most_runs))
     notes.append(f"Simulated values are the mean of {count} runs.")
     with threadpool_limits(1):
-        portrait = fit_audience(scenario, past)
+        parameters = fit_audience(scenario, past)
         simulated = []
-        for luck in map(Luck.of_seed, range(scenario.seed, scenario.seed + count)):
-            audience = make_audience(portrait, scenario.audience, luck)
-            simulated.append(audience.wander(Visit(1, everyone, eligibility, luck), wanted)[1])
-        own = getattr(scenario.audience.type, "builder", FittedAudience)
-        truth = portrait.preferences if own is FittedAudience else audience
-        fitted, plain = log_likelihoods(portrait.preferences, truth, past, future)
-        if own.browse is not FittedAudience.browse:
+        for seed in range(scenario.seed, scenario.seed + count):
+            listed = make_state(scenario, [parameters], Log(past), seed).listed
+            audience = listed.audience
+            simulated.append(
+                audience.browse_until(Visit(1, everyone, eligibility, listed.luck), wanted)[1]
+            )
+        own = getattr(scenario.audience.type, "builder", Audience)
+        truth = parameters.preferences if own is Audience else audience
+        fitted, plain = log_likelihoods(parameters.preferences, truth, past, future)
+        if own.browse is not Audience.browse:
             fitted = np.nan
             notes.append("This audience browses in its own way, so its likelihood is not known.")
 
     rows: list[tuple[Any, ...]] = []
     lorenz = {}
-    for view in make_views(past, scenario.popularity, levels=levels):
+    segments = segments_of(scenario.model_copy(update={"groups": []}), past)
+    for segment in segments:
         real, *runs = (
-            spread_of(view, everyone, eligibility, events) for events in (future, *simulated)
+            next(count_events([segment], everyone, eligibility, events))[0][0]
+            for events in (future, *simulated)
         )
-        readings, run_readings = real.read(view.standing), [run.read(view.standing) for run in runs]
+        metrics, run_metrics = real.read(segment), [run.read(segment) for run in runs]
         for name in _METRICS:
-            mean = np.mean([run[name].value for run in run_readings])
-            rows.append((view.level, name, readings[name].value, mean, readings[name].raw))
-        curves = lorenz[view.level] = _curves(real, runs)
+            mean = np.mean([run[name].value for run in run_metrics])
+            rows.append((segment.level, name, metrics[name].value, mean, metrics[name].raw))
+        curves = lorenz[segment.level] = _curves(real, runs)
         for point in _LORENZ_POINTS:
             rows.append(
                 (
-                    view.level,
+                    segment.level,
                     f"lorenz_{point}",
                     *(np.interp(point / 100, SHARES, curve) for curve in curves.values()),
                 )
             )
-        if view.level == levels[0]:
-            rows.append((view.level, "log_likelihood", np.nan, fitted, plain))
+        if segment is segments[0]:
+            rows.append((segment.level, "log_likelihood", np.nan, fitted, plain))
     table = pd.DataFrame(rows, columns=["level", "metric", "real", "simulated", "raw"])
     return Validation(table, lorenz, about, notes)
 
 
-def hold_out(scenario: Scenario, data: Dataset) -> tuple[Dataset, Events, list[str]]:
+def divide(
+    scenario: Scenario, data: Dataset, repeats: bool = False
+) -> tuple[Dataset, Events, list[str]]:
     """The data set without its held-out events, those events, and what to say of the split."""
-    share, by_history = scenario.validation.test_share, scenario.validation.split == "user-time"
-    split = latest_of_each_user if by_history else after_a_cut
-    held = split(data.events, share, Luck.of_seed(scenario.seed).of("validation"))
+    split, share = scenario.validation.split, scenario.validation.test_share
+    held = hold_out(data.events, split, share, RandomStream.of_seed(scenario.seed).of("validation"))
     past, future = replace(data, events=data.events[~held], follows=None), data.events[held]
-    part = f"{share:.0%} of " + ("each user's history" if by_history else "the log")
     timed = data.events.times is not None
-    opening = "Held out: the last" if timed else "The log has no usable times. Held out: a random"
-    notes = [f"{opening} {part}, {len(future):,} events."]
+    part = f"Held out: {describe_split(split, share, timed)}, {len(future):,} events."
+    notes = [part if timed else f"The log has no usable times. {part}"]
     if (
         (data.people and not data.bare)
         or scenario.catalogue != CatalogueOptions()
@@ -135,7 +136,7 @@ def hold_out(scenario: Scenario, data: Dataset) -> tuple[Dataset, Events, list[s
         notes.append(
             "This checks browsing in a fixed catalogue: not feeds, turnover or who visits."
         )
-    if not scenario.audience.repeats:
+    if not repeats:
         new = future[starting_eligibility(past).allows(future.users, future.items)].distinct()
         if len(new) < len(future):
             notes.append(
@@ -148,19 +149,46 @@ def hold_out(scenario: Scenario, data: Dataset) -> tuple[Dataset, Events, list[s
     return past, future, notes
 
 
-def fit_audience(scenario: Scenario, past: Dataset) -> Portrait:
+def fit_audience(scenario: Scenario, past: Dataset) -> AudienceParameters:
     """The audience of a run, but with each user going on at the pace of their history."""
-    events = past.events if scenario.audience.repeats else past.events.distinct()
+    options = scenario.audience.for_people() if scenario.of_people else scenario.audience
+    events = past.events if options.repeats else past.events.distinct()
     pace = np.bincount(events.users, minlength=len(past.users))
-    return Portrait.fit(
-        Catalogue.fixed(past), Routine(np.ones(len(pace))), scenario.audience, False, pace
+    return AudienceParameters.fit(
+        Catalogue.fixed(past), ActivityModel(np.ones(len(pace))), options, False, pace
     )
 
 
-def _curves(real: Spread, runs: list[Spread]) -> dict[str, Floats]:
+def _curves(real: ObservedAndExpected, runs: list[ObservedAndExpected]) -> dict[str, Floats]:
     drawn = np.random.default_rng(0).poisson(np.nan_to_num(real.rates), (5, len(real.rates)))
     sides = {"real": [real.counts], "simulated": [run.counts for run in runs], "raw": list(drawn)}
     return {
         name: np.mean([lorenz_curve(counts) for counts in side], axis=0)
         for name, side in sides.items()
     }
+
+
+def fit_check(scenario: Scenario, data: Dataset) -> Callable[[], bytes]:
+    """A way to get the content of `validation.json`. It holds on to the data only if it must."""
+    if len(data.events) > MOST_EVENTS:
+        return partial(_skip, scenario, f"it takes a while on a log of over {MOST_EVENTS:,} events")
+    if len(data.events) < FEWEST_EVENTS:
+        return partial(_skip, scenario, f"a log of under {FEWEST_EVENTS:,} events is too small")
+    return partial(_check, scenario, data)
+
+
+def _check(scenario: Scenario, data: Dataset) -> bytes:
+    try:
+        return _stored(scenario, validate_on(scenario, data, _RUNS).to_stored())
+    except Exception as error:  # as from a user's own audience: the study's runs matter more
+        if isinstance(error.__cause__, KeyboardInterrupt):  # Ctrl-C within compiled code
+            raise error.__cause__ from None
+        return _skip(scenario, str(error).rstrip(".") or type(error).__name__)
+
+
+def _skip(scenario: Scenario, reason: str) -> bytes:
+    return _stored(scenario, {"skipped": f"The audience was not checked: {reason}"})
+
+
+def _stored(scenario: Scenario, content: dict[str, Any]) -> bytes:
+    return json.dumps(content | {"settings": scenario.validation.model_dump()}, indent=1).encode()

@@ -1,7 +1,7 @@
 """A starting log with its users, items and creators."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -151,9 +151,20 @@ class Dataset:
         marked[members] = True
         return marked
 
+    def attribute_names(self) -> set[str]:
+        return {*self.users, *self.items, *self.creators}
+
     def attribute_keys(self) -> list[str]:
         tables = {"user": self.users, "item": self.items, "creator": self.creators}
         return [f"{owner}.{column}" for owner, table in tables.items() for column in table]
+
+    def with_events(
+        self, events: Events, ignored: Events | None, follows: Events | None
+    ) -> "Dataset":
+        """Part of the log, or none of it, in which an event weighs what it does in the whole."""
+        part = replace(self, events=events, ignored=ignored, follows=follows)
+        vars(part).update(_typical_weight=self._typical_weight, _rating_shift=self._rating_shift)
+        return part
 
     @cached_property
     def checksum(self) -> str:

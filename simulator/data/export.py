@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def log_frame(data: "Dataset") -> pd.DataFrame:
-    frame = _with_ids(data, data.events, "item")
+    frame = with_ids(data, data.events, "item")
     if len(data.creators) and not data.bare:
         creators = data.creator_of[data.events.items]
         frame["creator"] = data.creators.index.array.take(creators, allow_fill=True)
@@ -22,7 +22,7 @@ def log_frame(data: "Dataset") -> pd.DataFrame:
 
 def all_tables(data: "Dataset") -> dict[str, pd.DataFrame]:
     tables = {
-        "source": _with_ids(data, data.events, "item"),
+        "source": with_ids(data, data.events, "item"),
         "users": _keyed(data.users, "user"),
     }
     if not data.bare:
@@ -33,13 +33,13 @@ def all_tables(data: "Dataset") -> dict[str, pd.DataFrame]:
         made_by = described.iloc[data.creator_of[known]].reset_index(names="creator")
         tables["creators"] = _keyed(made_by.set_axis(data.items.index[known]), "item")
     if data.ignored is not None:
-        tables["ignored"] = _with_ids(data, data.ignored, "item")
+        tables["ignored"] = with_ids(data, data.ignored, "item")
     if data.follows is not None:
-        tables["follows"] = _with_ids(data, data.follows, "creator")
+        tables["follows"] = with_ids(data, data.follows, "creator")
     return tables
 
 
-def _with_ids(data: "Dataset", events: Events, target: str) -> pd.DataFrame:
+def with_ids(data: "Dataset", events: Events, target: str) -> pd.DataFrame:
     types = events.types
     columns = {
         "user": data.users.index[events.users],

@@ -11,7 +11,7 @@ from recloop.data.interactions import Interactions
 from recloop.data.options import DataOptions
 from recloop.errors import InputError, unknown
 from recloop.events import Events
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
 
 OUTSIDE_THE_SAMPLE = "outside the sample"
 
@@ -35,7 +35,7 @@ def apply_filters(name: str, log: Interactions, options: DataOptions) -> Interac
 def in_sample(user_ids: pd.Index, share: float) -> Mask:
     """Chosen by id alone, so a smaller sample is always part of a larger one."""
     keys = pd.util.hash_array(user_ids.to_numpy(object), categorize=False).view(np.int64)
-    return Luck.of_seed(0).of("sample of users").uniform(keys) < share
+    return RandomStream.of_seed(0).of("sample of users").uniform(keys) < share
 
 
 def sampled(log: Interactions, share: float) -> Interactions:

@@ -19,7 +19,7 @@ from recloop.data.notes import describe_columns
 from recloop.data.options import DataOptions, as_source
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
 
 _HEADERS = {"rank": ("rank", "position"), "score": ("score", "prediction", "relevance")}
 
@@ -56,7 +56,7 @@ class Recommendations:
         )
         return cls(slots, rows.frame, ranks, scores, describe_columns(table, found))
 
-    def best_first(self, events: Events, luck: Luck) -> tuple[Array, Array]:
+    def best_first(self, events: Events, luck: RandomStream) -> tuple[Array, Array]:
         """The slots by user and then rank or score, and each one's place in its list, from 0.
 
         `events` are the slots as positions in a data set. Ties are broken by luck.

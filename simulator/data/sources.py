@@ -13,13 +13,13 @@ from recloop.data.formats.folders import find_tables
 from recloop.data.formats.movielens import read_movielens
 from recloop.data.inputs import ListedIds
 from recloop.data.io.files import data_files, unpacked
-from recloop.data.io.memory import release_memory
 from recloop.data.io.readers import parquet_parts, read_table
 from recloop.data.io.table import Table
 from recloop.data.logs import read_log
 from recloop.data.options import TABLES, Columns, DataOptions
 from recloop.data.side_tables import add_side_tables
 from recloop.errors import InputError
+from recloop.memory import release_memory
 
 Sources = Mapping[str, Path | pd.DataFrame]
 """By role. The `source` may be a folder or a zip archive, which brings side tables of its own."""

@@ -1,14 +1,16 @@
 """Dividing a log into a part to learn from and a part to check against."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from recloop.arrays import Array, Counts, Ids, Mask
 from recloop.compiled import compiled
 from recloop.events import Events
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
 
 
-def latest_of_each_user(events: Events, share: float, luck: Luck) -> Mask:
+def latest_of_each_user(events: Events, share: float, luck: RandomStream) -> Mask:
     """Mark the last `share` of each history. Equal or missing times are ordered by luck.
 
     A fraction of an event is rounded up or down by luck, and everyone keeps at least one event.
@@ -19,14 +21,25 @@ def latest_of_each_user(events: Events, share: float, luck: Luck) -> Mask:
     return _after_the_first(_chronological(events, luck), events.users, kept)
 
 
-def after_a_cut(events: Events, share: float, luck: Luck) -> Mask:
+def after_a_cut(events: Events, share: float, luck: RandomStream) -> Mask:
     """Mark the last `share` of the whole log. Equal or missing times are ordered by luck."""
     held = np.zeros(len(events), bool)
     held[_chronological(events, luck)[len(events) - round(share * len(events)) :]] = True
     return held
 
 
-def _chronological(events: Events, luck: Luck) -> Array:
+def hold_out(events: Events, split: str, share: float, luck: RandomStream) -> Mask:
+    """Mark the events to test on: by `"random"`, `"time"` or `"user-time"`."""
+    method = latest_of_each_user if split == "user-time" else after_a_cut
+    return method(replace(events, times=None) if split == "random" else events, share, luck)
+
+
+def describe_split(split: str, share: float, timed: bool = True) -> str:
+    which = "the last" if timed and split != "random" else "a random"
+    return f"{which} {100 * share:g}% of {'each history' if split == 'user-time' else 'the log'}"
+
+
+def _chronological(events: Events, luck: RandomStream) -> Array:
     generator = luck.generator()
     if events.times is None:
         return generator.permutation(len(events))

@@ -6,7 +6,7 @@ import numpy as np
 
 from recloop.arrays import Array, Mask
 from recloop.events import Events
-from recloop.lists import Lists
+from recloop.ranking.lists import Lists
 
 _SUREST = 1e-7  # no chance counts as nearer to 0 or 1 than this
 

@@ -1,16 +1,15 @@
-"""The answer that a report opens with: who amplifies popularity bias, and by how much."""
+"""The answer that a report opens with: who amplifies bias, by how much, and which fix to take."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import isnan
-from typing import TYPE_CHECKING
+from typing import Any
 
 from recloop.report.headline import Headline
-from recloop.results.cases import describe
-from recloop.results.cells import CONTROL
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.report.sentences import number
+from recloop.results.cases import CONTROL, describe
+from recloop.results.results import Results
+from recloop.results.tradeoff import MAX_COST, choices
 
 _MOST_NAMED = 6
 # What one arm does, and what several do.
@@ -53,7 +52,7 @@ def verdict_sentences(lines: Sequence[Headline]) -> list[str]:
     return sentences
 
 
-def size_sentences(results: "Results", lines: Sequence[Headline]) -> list[str]:
+def size_sentences(results: Results, lines: Sequence[Headline]) -> list[str]:
     """The two ends of the range, and what they are measured against."""
     known = [line for line in lines if line.arm != CONTROL and not isnan(line.change[0])]
     if not known:
@@ -87,3 +86,47 @@ def _listed(words: Sequence[str]) -> str:
     if len(words) > _MOST_NAMED + 1:
         words = [*words[:_MOST_NAMED], f"{len(words) - _MOST_NAMED} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def has_a_choice(results: Results) -> bool:
+    """Whether a platform has more than one recommender to choose from, at some point."""
+    return any(sum(case.arm != CONTROL for case in choice.cases) > 1 for choice in choices(results))
+
+
+def pick_sentences(results: Results, max_cost: float = MAX_COST) -> list[str]:
+    """A heading, and a sentence for each setting of the data and the audience. Or nothing."""
+    picks = results.best(max_cost).to_dict("records") if has_a_choice(results) else []
+    if not picks:
+        return []
+    picking, reporting = (_seeds(picks[0][name]) for name in ("picked_on", "reported_on"))
+    return [
+        f"The least bias for at most {max_cost * 100:g}% of engagement "
+        f"(picked on {picking}, reported on {reporting}):",
+        *map(_sentence, picks),
+    ]
+
+
+def _sentence(pick: dict[str, Any]) -> str:
+    where = f"At {pick['where']}: " if pick["where"] else ""
+    gini = number(pick["value"])
+    if pick["case"] == pick["against"]:
+        return (
+            f"{where}{pick['case']}, at exposure Gini {gini}. Costs are measured from it, "
+            "and no other within the budget has less bias."
+        )
+    warning = "" if pick["held"] else " On these seeds it costs more than the budget."
+    return (
+        f"{where}{pick['case']}. Against {pick['against']}, exposure Gini changes by "
+        f"{_estimate(pick, 'change', '+.3f')} to {gini}, "
+        f"and engagement by {_estimate(pick, 'engagement', '+.1%')}.{warning}"
+    )
+
+
+def _estimate(pick: dict[str, Any], name: str, pattern: str) -> str:
+    low, high = pick[f"{name}_low"], pick[f"{name}_high"]
+    ends = "" if isnan(low) else f" ({low:{pattern}} to {high:{pattern}})"
+    return number(pick[name], pattern) + ends
+
+
+def _seeds(seeds: list[int]) -> str:
+    return f"seed {seeds[0]}" if len(seeds) == 1 else f"seeds {seeds[0]} to {seeds[-1]}"

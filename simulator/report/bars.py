@@ -1,24 +1,20 @@
 """Figures that split each arm's outcome into parts. Their shades are none of the arms' colours."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from recloop.report.decomposition import BASES
 from recloop.report.palette import measure_name
+from recloop.report.sections import BASES
 from recloop.report.style import footnote, panels, study_label
 from recloop.results.decomposition import PARTS, decompose
-from recloop.results.readings import select
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.outcomes import select
+from recloop.results.results import Results
 
 _SHADES = colormaps["cividis"]
 
 
-def decomposition_bars(results: "Results", metric: str = "gini") -> Figure:
+def decomposition_bars(results: Results, metric: str = "gini") -> Figure:
     tables = {basis: decompose(results, metric, basis) for basis in BASES}
     arms = list(tables[BASES[0]]["arm"].unique())
     title, size = f"{study_label(results)}: where the bias comes from", (4, 1.2 + 0.6 * len(arms))
@@ -48,7 +44,7 @@ def decomposition_bars(results: "Results", metric: str = "gini") -> Figure:
     return figure
 
 
-def engagement_mix(results: "Results") -> Figure:
+def engagement_mix(results: Results) -> Figure:
     start = results.experiment.data["engagement_mix"]
     rows = select(results.outcomes, level="item", group="all")
     means = rows.groupby(["metric", "arm"])["value"].mean()

@@ -1,25 +1,23 @@
 """The numbers behind the report's curves, which its script draws."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recloop.arrays import Array
 from recloop.report.palette import METRIC_NAMES, case_styles, metric_name
-from recloop.results.cells import CONTROL
-from recloop.results.intervals import interval
+from recloop.results.cases import CONTROL
+from recloop.results.comparison import interval
+from recloop.results.results import Results
 from recloop.results.run import PLACE
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
 
 # These keep the page to about 2 MB of numbers, however long the run and however many its groups.
 _MOST_ROUNDS = 60
 _MOST_POINTS = 75_000
 
 
-def chart(results: "Results") -> dict[str, Any]:
+def chart(results: Results) -> dict[str, Any]:
     """Each view is a level, basis, group and metric, with a curve for each case."""
     cases, history = results.curves
     last = int(history["round"].max())

@@ -1,8 +1,9 @@
-"""Figures of a metric by round."""
+"""Figures of a metric by round, and Lorenz curves."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,19 +11,19 @@ from matplotlib.ticker import MaxNLocator
 
 from recloop.report.palette import RAW, case_styles, measure_name
 from recloop.report.style import band_style, footnote, panels, study_label
-from recloop.results.cases import Case, find_cases
-from recloop.results.cells import CONTROL
-from recloop.results.intervals import interval
-from recloop.results.readings import select
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.cases import CONTROL, Case, find_cases
+from recloop.results.comparison import interval
+from recloop.results.outcomes import select
+from recloop.results.results import Results
+from recloop.results.validation import SHARES, lorenz_curve
 
 _THIN_RAW: dict[str, Any] = RAW | {"linewidth": 0.7}
 
+_TITLES = {"exposure": "Exposure in the last round", "total": "The whole log at the end"}
+
 
 def by_round(
-    results: "Results", measures: Sequence[tuple[str, str]], level: str, group: str = "all"
+    results: Results, measures: Sequence[tuple[str, str]], level: str, group: str = "all"
 ) -> Figure:
     """A panel for each (metric, basis)."""
     among = "" if group == "all" else f", {group}"
@@ -37,7 +38,7 @@ def by_round(
     return figure
 
 
-def left_out(results: "Results") -> str:
+def left_out(results: Results) -> str:
     """A sentence on the cases for which a figure has no room, if there are any."""
     shown, count = len(results.curves[0]), len(find_cases(results.experiment.cells))
     return f" Shown: {shown} of {count:,} cases." if shown < count else ""
@@ -64,3 +65,43 @@ def draw_curves(
     panel.xaxis.set_major_locator(
         MaxNLocator(integer=True, steps=[1, 2, 5, 10], nbins=6, min_n_ticks=1)
     )
+
+
+def label_lorenz(panel: Axes, level: str) -> None:
+    panel.plot([0, 1], [0, 1], color="#d0d0d0", linewidth=0.8, linestyle=":")
+    panel.set(
+        xlabel=f"Share of {level}s, least popular first",
+        ylabel="Share of events",
+        xlim=(0, 1.01),
+        ylim=(-0.01, 1),
+    )
+
+
+def lorenz(results: Results, level: str) -> Figure:
+    measured = set(select(results.outcomes, level=level)["basis"])
+    bases = [basis for basis in _TITLES if basis in measured]
+    cases, generator = results.curves[0], np.random.default_rng(0)
+    styles = case_styles(cases, results.arms)
+    title = f"{study_label(results)}: Lorenz curves, {level} level"
+    with panels(len(bases), title) as (figure, axes):
+        for panel, basis in zip(axes, bases, strict=True):
+            for case in cases:
+                tables = [results.open_run(cell.key).counts(level, basis) for cell in case.cells]
+                curves = [lorenz_curve(table["start"] + table["new"]) for table in tables]
+                panel.plot(SHARES, np.mean(curves, axis=0), gid=case.label, **styles[case.label])
+                if case.arm == CONTROL:
+                    drawn = [
+                        table["start"] + generator.poisson(np.nan_to_num(table["raw"]))
+                        for table in tables
+                    ]
+                    panel.plot(
+                        SHARES,
+                        np.mean([lorenz_curve(counts) for counts in drawn], axis=0),
+                        gid="raw",
+                        **RAW,
+                    )
+            label_lorenz(panel, level)
+            panel.set_title(_TITLES[basis])
+        if note := left_out(results):
+            footnote(figure, note)
+    return figure

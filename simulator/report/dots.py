@@ -1,27 +1,24 @@
 """Figures of each arm's outcome, by group and by level."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from recloop.report.groups import MOST_GROUPS_SHOWN, group_rows, measures_of
 from recloop.report.palette import BASIS_NAMES, RAW, dot_styles, measure_name, metric_name
+from recloop.report.sections import MOST_GROUPS_SHOWN, group_rows, measures_of
 from recloop.report.style import footnote, panels, study_label
-from recloop.results.intervals import interval
-from recloop.results.readings import select
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.comparison import interval
+from recloop.results.outcomes import select
+from recloop.results.results import Results
 
 _NOTE = "Bars: 95% intervals of simulation noise."
 _THIN_RAW = {"color": RAW["color"], "linewidth": 3, "zorder": 1, "solid_capstyle": "butt"}
 
 
-def by_group(results: "Results", key: str) -> Figure:
+def by_group(results: Results, key: str) -> Figure:
     rows, shown = group_rows(results.outcomes, key), measures_of(results, key)
     groups = rows["group"].nunique()
     width = np.clip(0.075 * min(groups, MOST_GROUPS_SHOWN) * (len(results.arms) + 2), 3.8, 7)
@@ -36,7 +33,7 @@ def by_group(results: "Results", key: str) -> Figure:
     return figure
 
 
-def by_level(results: "Results") -> Figure:
+def by_level(results: Results) -> Figure:
     """Item level beside creator level."""
     rows = select(results.outcomes, group="all", metric="gini")
     bases = [basis for basis in BASIS_NAMES if rows["level"][rows["basis"] == basis].nunique() > 1]

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from math import nan
+from typing import Any
 
 import pandas as pd
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from recloop.metrics.definitions import MARGIN
+from recloop.report.page import in_notebook
 from recloop.report.sections import Section
 from recloop.report.sentences import describe_data, number, reading_notes
 from recloop.report.terminal import as_plain_text, text_table
-
-if TYPE_CHECKING:
-    from recloop.results.evaluation import Evaluation
+from recloop.results.evaluation import Evaluation
 
 _SHOWN = (
     *("precision", "recall", "ndcg", "upd_distance", "arp", "aplt", "aclt"),
@@ -34,8 +34,8 @@ def row_labels(rows: pd.DataFrame, grid: Sequence[str]) -> list[str]:
     ]
 
 
-def target_table(evaluation: "Evaluation", target: str) -> tuple[list[str], list[list[str]]]:
-    """The headers and the rows, as text. Published figures stand in brackets under ours."""
+def target_table(evaluation: Evaluation, target: str) -> tuple[list[str], list[list[str]]]:
+    """The headers and the rows, as text. Intervals, and published figures, stand under ours."""
     rows, papers = _overall(evaluation, evaluation.table, target), evaluation.published
     paper = _overall(evaluation, papers, target)["published"] if len(papers) else {}
     metrics = [metric for metric in _SHOWN if metric in rows.index.unique("metric")]
@@ -44,21 +44,23 @@ def target_table(evaluation: "Evaluation", target: str) -> tuple[list[str], list
     ginis = [(level, "gini") for level in rows.index.unique("level")]
     columns = [*((evaluation.experiment.level, metric) for metric in metrics[:-1]), *ginis]
     headers = ["arm", *metrics, "raw", *(["creator gini", "raw"] * (len(ginis) - 1))]
-    lines = []
+    lines: list[list[str]] = []
+    halves = (rows.get("high", nan) - rows["value"]).dropna()
     for label in rows.index.unique("label"):
-        ours, theirs = [label], [""]
+        ours, spread, theirs = [label], [""], [""]
         for level, metric in columns:
             cell, pattern = (label, level, metric), "z.2f" if metric == "rce" else ".3f"
-            ours.append(number(rows["value"].get(cell, float("nan")), pattern))
+            ours.append(number(rows["value"].get(cell, nan), pattern))
+            spread.append(f"±{halves[cell]:{pattern}}" if cell in halves else "")
             theirs.append(f"[{paper[cell]:{pattern}}]" if cell in paper else "")
             if metric == "gini":
-                ours.append(number(rows["raw"].get(cell, float("nan"))))
-                theirs.append("")
-        lines += [ours, theirs] if any(theirs) else [ours]
+                ours.append(number(rows["raw"].get(cell, nan)))
+                spread, theirs = [*spread, ""], [*theirs, ""]
+        lines += filter(any, [ours, spread, theirs])
     return headers, lines
 
 
-def findings(evaluation: "Evaluation", target: str) -> list[str]:
+def findings(evaluation: Evaluation, target: str) -> list[str]:
     """For each level, which arms are more and which less concentrated than raw."""
     ginis = _overall(evaluation, evaluation.table, target).query("metric == 'gini'")
     sentences = []
@@ -73,17 +75,22 @@ def findings(evaluation: "Evaluation", target: str) -> list[str]:
     return sentences
 
 
-def closing_sentences(evaluation: "Evaluation") -> list[str]:
+def closing_sentences(evaluation: Evaluation) -> list[str]:
+    seeds = " or ".join(map(str, sorted(set(evaluation.table.get("seeds", [1])))))
     return [
         *_tuning_sentences(evaluation.tuning),
         *_agreement(evaluation),
         *evaluation.notes,
         "raw is the Gini of as many events drawn in proportion to the training log. "
-        "This is one split and one fit, so there is no interval.",
+        + (
+            f"Figures are means over {seeds} seeds, each with its own split, ± their 95% interval."
+            if seeds != "1"
+            else "This is one split and one fit, so there is no interval. Set seeds for one."
+        ),
     ]
 
 
-def evaluation_content(evaluation: "Evaluation") -> dict[str, Any]:
+def evaluation_content(evaluation: Evaluation) -> dict[str, Any]:
     """All that `evaluation.html` needs, apart from the pictures."""
     return {
         "about": [
@@ -96,20 +103,14 @@ def evaluation_content(evaluation: "Evaluation") -> dict[str, Any]:
     }
 
 
-def evaluation_summary(evaluation: "Evaluation") -> list[Section]:
-    """The same, for a notebook."""
-    design = [f"{sentence}." for sentence in evaluation.design]
-    return [
-        Section(
-            describe_data(evaluation.experiment.data),
-            [*reading_notes(evaluation.experiment), *design],
-        ),
-        *target_sections(evaluation),
-        Section("", notes=closing_sentences(evaluation)),
-    ]
+def evaluation_in_notebook(evaluation: Evaluation) -> str:
+    about = [*reading_notes(evaluation.experiment), *(f"{own}." for own in evaluation.design)]
+    opening = Section(describe_data(evaluation.experiment.data), about)
+    closing = Section("", notes=closing_sentences(evaluation))
+    return in_notebook([opening, *target_sections(evaluation), closing])
 
 
-def target_sections(evaluation: "Evaluation") -> list[Section]:
+def target_sections(evaluation: Evaluation) -> list[Section]:
     return [
         Section(
             target, findings(evaluation, target), *target_table(evaluation, target), 1, figure=name
@@ -118,7 +119,7 @@ def target_sections(evaluation: "Evaluation") -> list[Section]:
     ]
 
 
-def figure_names(evaluation: "Evaluation") -> dict[str, str]:
+def figure_names(evaluation: Evaluation) -> dict[str, str]:
     """By target. An engagement type is the user's text, and this becomes a file name."""
     return {
         target: f"ranks-{target if re.fullmatch(r'[a-z][a-z-]{0,30}', target) else place}"
@@ -126,7 +127,7 @@ def figure_names(evaluation: "Evaluation") -> dict[str, str]:
     }
 
 
-def render(evaluation: "Evaluation") -> Group:
+def render(evaluation: Evaluation) -> Group:
     parts: list[RenderableType] = [
         Text(describe_data(evaluation.experiment.data), "bold"),
         *map(Text, reading_notes(evaluation.experiment)),
@@ -145,11 +146,11 @@ def render(evaluation: "Evaluation") -> Group:
     return Group(*parts, Text("\n" + "\n".join(closing_sentences(evaluation)), "dim"))
 
 
-def as_text(evaluation: "Evaluation") -> str:
+def as_text(evaluation: Evaluation) -> str:
     return as_plain_text(render(evaluation))
 
 
-def _overall(evaluation: "Evaluation", table: pd.DataFrame, target: str) -> pd.DataFrame:
+def _overall(evaluation: Evaluation, table: pd.DataFrame, target: str) -> pd.DataFrame:
     rows = table[(table["target"] == target) & (table["group"] == "all")]
     labels = row_labels(rows, evaluation.grid)
     return rows.assign(label=labels).set_index(["label", "level", "metric"])
@@ -161,13 +162,16 @@ def _some(labels: Sequence[Any], most: int = 8) -> str:
 
 
 def _tuning_sentences(tuning: pd.DataFrame) -> Iterator[str]:
+    several = "seed" in tuning and tuning["seed"].nunique() > 1
     for row in tuning[tuning["chosen"]].to_dict("records") if len(tuning) else []:
         model, metric, value, _ = (row.pop(name) for name in ("model", "metric", "value", "chosen"))
+        seed = row.pop("seed", None)
         chosen = ", ".join(f"{key} = {each}" for key, each in row.items() if str(each) != "nan")
-        yield f"{model} was tuned on a validation split, to {metric} {value:.3f} at {chosen}."
+        split = f"seed {seed}'s" if several else "a"
+        yield f"{model} was tuned on {split} validation split, to {metric} {value:.3f} at {chosen}."
 
 
-def _agreement(evaluation: "Evaluation") -> list[str]:
+def _agreement(evaluation: Evaluation) -> list[str]:
     """How many figures are near the paper's, and which are not. RCE has another scale."""
     if not len(evaluation.published):
         return []

@@ -1,20 +1,24 @@
-"""Which figures a results folder gets. Listing them does not import matplotlib."""
+"""Which figures a results folder gets, as files. Listing them does not import matplotlib."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from io import BytesIO
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from recloop.report.drawing import Drawings
-from recloop.report.groups import measures_of
-from recloop.report.pick import has_a_choice
+from recloop.report.answer import has_a_choice
+from recloop.report.evaluation import figure_names
+from recloop.report.sections import measures_of
 from recloop.results.cases import varied
 from recloop.results.decomposition import frozen_twins
+from recloop.results.evaluation import Evaluation
+from recloop.results.results import Results
+from recloop.results.stored import StudyResults
 from recloop.results.stress import as_set
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from recloop.results.results import Results
 
 _BASES = ("exposure", "engagement", "total")
 _CURVES = {
@@ -23,9 +27,18 @@ _CURVES = {
     "long-tail": [("aplt", "exposure"), ("tail_share", "exposure"), ("coverage", "exposure")],
 }
 _OVER_GRID = [("gini", "exposure"), ("gini", "total"), ("utility", "exposure")]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Drawings = Iterable[tuple[str, Callable[[], "Figure"]]]
+"""Figures by name, each still to be drawn."""
+Drawn = tuple[str, dict[str, bytes]]
+"""A figure's name, and its content in each format."""
+Sharing = Callable[[Sequence[Callable[[], Drawn]]], Iterator[Drawn]]
+"""Makes the calls, perhaps in other processes and in any order."""
 
 
-def standard_figures(results: "Results") -> Drawings:
+def standard_figures(results: Results) -> Drawings:
     """A sweep's figures are about its grid. `Results.at` has the others for any one point."""
     results = as_set(results)
     level, keys = results.experiment.level, list(varied(results.experiment.cells))
@@ -41,7 +54,7 @@ def standard_figures(results: "Results") -> Drawings:
         return
     for name in ("entropy", "long-tail"):
         yield name, by("curves:by_round", _CURVES[name], level)
-    yield "lorenz", by("lorenz:lorenz", level)
+    yield "lorenz", by("curves:lorenz", level)
     for other, rows in results.outcomes.groupby("level"):
         if other != level:
             measures = [("gini", basis) for basis in _BASES if basis in set(rows["basis"])]
@@ -58,5 +71,32 @@ def standard_figures(results: "Results") -> Drawings:
         yield "words", by("words:word_clouds")
 
 
-def _draw(results: "Results", function: str, *arguments: Any) -> "Figure":
+def evaluation_figures(evaluation: Evaluation) -> Drawings:
+    for target, name in figure_names(evaluation).items():
+        yield name, partial(_draw, evaluation, "ranks:by_rank", target)
+
+
+def _draw(results: StudyResults, function: str, *arguments: Any) -> "Figure":
     return resolve_name(f"recloop.report.{function}")(results, *arguments)
+
+
+def in_turn(calls: Sequence[Callable[[], Drawn]]) -> Iterator[Drawn]:
+    return (call() for call in calls)
+
+
+def render_all(drawings: Drawings, share: Sharing) -> Iterator[Drawn]:
+    return share([partial(_render, *drawing) for drawing in drawings])
+
+
+def _render(name: str, drawing: Callable[[], "Figure"]) -> Drawn:
+    from matplotlib import rc_context
+
+    figure, png, pdf = drawing(), BytesIO(), BytesIO()
+    # Laid out once here, and not again for each format.
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+    figure.set_layout_engine(None)
+    figure.savefig(png, format="png", dpi=150)
+    with rc_context({"pdf.fonttype": 42}):  # publishers refuse the default, Type 3
+        figure.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
+    return name, {"png": png.getvalue(), "pdf": pdf.getvalue()}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,18 +15,16 @@ from recloop.results.cases import (
     Case,
     a_few,
     are_numbers,
+    canonical,
     describe,
     find_cases,
     short_key,
     short_value,
     varied,
 )
-from recloop.results.cells import canonical
-from recloop.results.intervals import interval_of
-from recloop.results.readings import Readings, mean
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.comparison import interval_of
+from recloop.results.outcomes import Outcomes, mean
+from recloop.results.results import Results
 
 Measures = Sequence[tuple[str, str]]
 
@@ -35,7 +33,7 @@ _MOST_TICKS = 8
 _MOST_DOTS = 25
 
 
-def over_grid(results: "Results", measures: Measures, keys: Sequence[str] | None = None) -> Figure:
+def over_grid(results: Results, measures: Measures, keys: Sequence[str] | None = None) -> Figure:
     """Each measure is a (metric, basis)."""
     known = varied(results.experiment.cells)
     keys = [keys] if isinstance(keys, str) else keys or list(known)
@@ -49,9 +47,9 @@ def over_grid(results: "Results", measures: Measures, keys: Sequence[str] | None
     )
 
 
-def along(results: "Results", measures: Measures, key: str) -> Figure:
+def along(results: Results, measures: Measures, key: str) -> Figure:
     """A line for each arm that the key changes, and a level one for each that no key does."""
-    readings, values = Readings(results), varied(results.experiment.cells)[key]
+    outcomes, values = Outcomes(results), varied(results.experiment.cells)[key]
     names = [canonical(value) for value in values]
     steps: dict[str, dict[str, Case]] = defaultdict(dict)
     lines = {}
@@ -72,7 +70,7 @@ def along(results: "Results", measures: Measures, key: str) -> Figure:
                 known = [name in own for name in names]
                 cells = [own[name].cells for name in names if name in own]
                 means, low, high = np.transpose(
-                    [interval_of(readings.of(seeds, metric, basis)) for seeds in cells]
+                    [interval_of(outcomes.of(seeds, metric, basis)) for seeds in cells]
                 )
                 dotted = key in next(iter(own.values())).values and len(values) <= _MOST_DOTS
                 marker = "o" if dotted else ""
@@ -87,12 +85,12 @@ def along(results: "Results", measures: Measures, key: str) -> Figure:
     return figure
 
 
-def heat_maps(results: "Results", measures: Measures, across: str, up: str) -> Figure:
+def heat_maps(results: Results, measures: Measures, across: str, up: str) -> Figure:
     """A row of maps for each arm that the keys change. Any other key is at its first value."""
     values = varied(results.experiment.cells)
     held = {key: own[0] for key, own in values.items() if key not in (across, up)}
     results = results.at(held)
-    readings, cells = Readings(results), defaultdict(list)
+    outcomes, cells = Outcomes(results), defaultdict(list)
     for cell in results.experiment.cells:
         cells[cell.arm, *(canonical(cell.point.get(key)) for key in (across, up))].append(cell)
     moved: dict[str, int] = defaultdict(int)
@@ -104,7 +102,7 @@ def heat_maps(results: "Results", measures: Measures, across: str, up: str) -> F
         for column, (metric, basis) in enumerate(measures):
             maps = np.array(
                 [
-                    mean(readings.of(cells[arm, canonical(x), canonical(y)], metric, basis))
+                    mean(outcomes.of(cells[arm, canonical(x), canonical(y)], metric, basis))
                     for arm in arms
                     for y in values[up]
                     for x in values[across]

@@ -2,19 +2,15 @@
 
 from dataclasses import dataclass
 from math import isnan
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from recloop.arrays import Floats
-from recloop.results.cases import Case
-from recloop.results.cells import CONTROL
-from recloop.results.intervals import interval_of, verdicts
-from recloop.results.readings import Readings, mean, relative
+from recloop.results.cases import CONTROL, Case
+from recloop.results.comparison import interval_of, verdicts
+from recloop.results.outcomes import Outcomes, mean, relative
+from recloop.results.results import Results
 from recloop.results.run import SCALE
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
 
 
 @dataclass(frozen=True)
@@ -40,11 +36,11 @@ class Headline:
         return self.case.arm
 
 
-def headlines(results: "Results") -> list[Headline]:
-    readings = Readings(results)
+def headlines(results: Results) -> list[Headline]:
+    outcomes = Outcomes(results)
 
     def of_gini(case: Case, column: str) -> Floats:
-        return readings.of(case.cells, "gini", "exposure", column)
+        return outcomes.of(case.cells, "gini", "exposure", column)
 
     changes = [interval_of(of_gini(case, "value") - of_gini(case, "raw")) for case in results.cases]
     scale = (pd.Series([mean(of_gini(case, column)) for case in results.cases]) for column in SCALE)
@@ -53,10 +49,10 @@ def headlines(results: "Results") -> list[Headline]:
     def headline(case: Case, change: tuple[float, float, float], verdict: str) -> Headline:
         cells = case.cells
         gini, aplt, tail_share, upd = (
-            mean(readings.of(cells, metric, "exposure"))
+            mean(outcomes.of(cells, metric, "exposure"))
             for metric in ("gini", "aplt", "tail_share", "upd")
         )
-        baseline = readings.engagement(readings.beside(cells, results.scenario["baseline"]))
+        baseline = outcomes.engagement(outcomes.beside(cells, results.scenario["baseline"]))
         return Headline(
             case,
             gini,
@@ -66,9 +62,9 @@ def headlines(results: "Results") -> list[Headline]:
             aplt,
             tail_share,
             upd,
-            start_gini=readings.at_start(cells[0], "gini"),
-            total_gini=mean(readings.of(cells, "gini", "total")),
-            engagement_change=mean(relative(readings.engagement(cells), baseline)),
+            start_gini=outcomes.at_start(cells[0], "gini"),
+            total_gini=mean(outcomes.of(cells, "gini", "total")),
+            engagement_change=mean(relative(outcomes.engagement(cells), baseline)),
         )
 
     return list(map(headline, results.cases, changes, words.fillna("inconclusive")))

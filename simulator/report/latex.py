@@ -3,16 +3,13 @@
 import re
 from collections.abc import Sequence
 from math import isnan
-from typing import TYPE_CHECKING
 
 from recloop.report.evaluation import target_table
 from recloop.report.headline import headlines
 from recloop.report.sentences import describe_data, describe_design, describe_logs, number
+from recloop.results.evaluation import Evaluation
+from recloop.results.results import Results
 from recloop.results.stress import as_set
-
-if TYPE_CHECKING:
-    from recloop.results.evaluation import Evaluation
-    from recloop.results.results import Results
 
 # A row that began with [ or * would be read as part of the line break before it.
 _ESCAPES = str.maketrans(
@@ -32,7 +29,7 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
-def results_table(whole: "Results") -> str:
+def results_table(whole: Results) -> str:
     results = as_set(whole)
     headers = ["Arm", "Gini", "Raw", "Change", "APLT", "UPD", "Log Gini", "Engagement"]
     rows = []
@@ -58,8 +55,10 @@ def results_table(whole: "Results") -> str:
     return _table(caption, headers, rows)
 
 
-def evaluation_tables(evaluation: "Evaluation") -> str:
+def evaluation_tables(evaluation: Evaluation) -> str:
     about = "".join(f" {sentence}." for sentence in evaluation.design)
+    if "seeds" in evaluation.table:
+        about += " Under each mean over seeds is its 95% interval."
     if len(evaluation.published):
         about += " Published figures are in brackets."
     return "\n\n".join(

@@ -2,15 +2,15 @@
 
 import json
 from math import isnan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from recloop.report.answer import size_sentences, verdict_sentences
+from recloop.report.answer import has_a_choice, pick_sentences, size_sentences, verdict_sentences
 from recloop.report.chart import chart
 from recloop.report.headline import Headline, headlines
+from recloop.report.page import in_notebook
 from recloop.report.palette import arm_styles
-from recloop.report.pick import has_a_choice, pick_sentences
 from recloop.report.sections import Section, sections, stress_section
 from recloop.report.sentences import (
     arm_sentence,
@@ -21,19 +21,17 @@ from recloop.report.sentences import (
 )
 from recloop.report.terminal import MOST_ROWS, headline_table, table_key
 from recloop.report.validation import CLOSE, gini_miss, validation_section
-from recloop.results.annex import VALIDATION
+from recloop.results.attachments import VALIDATION
 from recloop.results.cases import a_few, describe, find_cases
+from recloop.results.results import Results
 from recloop.results.stress import as_set
 from recloop.results.validation import Validation
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
 
 _MOST_ROWS = 1000
 _MOVERS = 8
 
 
-def loop_content(whole: "Results") -> dict[str, Any]:
+def loop_content(whole: Results) -> dict[str, Any]:
     """All that `loop.html` needs, apart from the pictures."""
     results = as_set(whole)
     lines = headlines(results)
@@ -71,8 +69,8 @@ def loop_content(whole: "Results") -> dict[str, Any]:
     }
 
 
-def loop_summary(whole: "Results") -> list[Section]:
-    """The short form, for a notebook."""
+def loop_in_notebook(whole: Results) -> str:
+    """The short form."""
     results = as_set(whole)
     lines = headlines(results)
     shown = _some(results, lines, MOST_ROWS)
@@ -81,7 +79,7 @@ def loop_summary(whole: "Results") -> list[Section]:
     more = [f"These are {len(rows)} of {len(lines):,} rows."] if lines[len(rows) :] else []
     heading, labels = " ".join(verdict_sentences(lines)), headers.index("verdict") + 1
     picks = pick_sentences(results)
-    return [
+    parts = [
         Section(
             heading,
             [f"{about}.", *reading_notes(results.experiment)],
@@ -94,9 +92,10 @@ def loop_summary(whole: "Results") -> list[Section]:
         *([Section(picks[0], picks[1:])] if picks else []),
         Section("", notes=caveats(results)),
     ]
+    return in_notebook(parts)
 
 
-def _some(results: "Results", lines: list[Headline], room: int) -> list[Headline]:
+def _some(results: Results, lines: list[Headline], room: int) -> list[Headline]:
     shown = {id(case) for case in a_few(results.cases, room)}
     return [line for line in lines if id(line.case) in shown]
 
@@ -113,7 +112,7 @@ def _row(line: Headline, lowest: float, highest: float) -> dict[str, Any]:
     }
 
 
-def _front(results: "Results") -> list[dict[str, Any]]:
+def _front(results: Results) -> list[dict[str, Any]]:
     """The cases that no other beats, from the least biased up."""
     if not has_a_choice(results):
         return []
@@ -122,9 +121,11 @@ def _front(results: "Results") -> list[dict[str, Any]]:
     return list(front.sort_values(["where", "value"])[:_MOST_ROWS].to_dict("records"))
 
 
-def _fit(results: "Results") -> dict[str, Any]:
+def _fit(results: Results) -> dict[str, Any]:
     """The check of the audience, and by how much it misses, if it is not close."""
-    stored = json.loads(results.annex[VALIDATION]()) if VALIDATION in results.annex else {}
+    stored = (
+        json.loads(results.attachments[VALIDATION]()) if VALIDATION in results.attachments else {}
+    )
     if "table" in stored:
         validation = Validation.from_stored(stored)
         miss = gini_miss(validation)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from recloop.results.cases import Case
-from recloop.results.cells import CONTROL
+from recloop.results.cases import CONTROL, Case
 
 # Okabe and Ito's palette and two of Tol's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933")

@@ -1,7 +1,7 @@
 """The figure of what users gain against bias, with the cases that no other beats."""
 
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,14 @@ from matplotlib.ticker import PercentFormatter
 
 from recloop.report.palette import dot_styles, measure_name
 from recloop.report.style import footnote, panels, study_label
-from recloop.results.cases import short_value
-from recloop.results.cells import CONTROL
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.cases import CONTROL, short_value
+from recloop.results.results import Results
 
 _MOST_ROWS = 3
 _MOST_LABELS = 6
 
 
-def pareto(results: "Results", metric: str = "gini", basis: str = "exposure") -> Figure:
+def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> Figure:
     """Two panels for each setting of the data and the audience."""
     table = results.trade_off(metric, basis)
     everywhere = list(table.groupby("where", sort=False))
@@ -49,7 +46,7 @@ def pareto(results: "Results", metric: str = "gini", basis: str = "exposure") ->
     return figure
 
 
-def _draw(panel: Axes, results: "Results", rows: pd.DataFrame, gain: str) -> None:
+def _draw(panel: Axes, results: Results, rows: pd.DataFrame, gain: str) -> None:
     styles = dot_styles(results.arms)
     front = rows[rows[f"{gain}_front"]].sort_values("value")
     panel.plot(front["value"], front[gain], gid="Pareto front", color="#c8c8c8", linewidth=4)

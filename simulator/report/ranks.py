@@ -1,30 +1,21 @@
 """Cumulative frequency by rank: what share of events the most popular so many get."""
 
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recloop.arrays import Array
-from recloop.report.drawing import Drawings
-from recloop.report.evaluation import figure_names, row_labels
+from recloop.report.evaluation import row_labels
 from recloop.report.palette import RAW, arm_styles
 from recloop.report.style import data_label, panels
-
-if TYPE_CHECKING:
-    from recloop.results.evaluation import Evaluation
+from recloop.results.evaluation import Evaluation
 
 _MOST_CURVES = 24  # as many as there are styles
 
 
-def evaluation_figures(evaluation: "Evaluation") -> Drawings:
-    for target, name in figure_names(evaluation).items():
-        yield name, partial(by_rank, evaluation, target)
-
-
-def by_rank(evaluation: "Evaluation", target: str) -> Figure:
+def by_rank(evaluation: Evaluation, target: str) -> Figure:
     rows = evaluation.ranks[evaluation.ranks["target"] == target]
     rows = rows.assign(label=row_labels(rows, evaluation.grid))
     labels = list(rows["label"].unique())

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from math import isnan
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from recloop.metrics.definitions import MARGIN
 from recloop.report.headline import Headline
-from recloop.results.cases import find_cases, short_value
-from recloop.results.cells import CONTROL
+from recloop.results.cases import CONTROL, find_cases, short_value
 from recloop.results.experiment import Experiment
-from recloop.results.readings import Readings, mean
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.outcomes import Outcomes, mean
+from recloop.results.results import Results
 
 _WEEK = 7 * 24 * 3600
 _VERBS = {
@@ -41,7 +38,7 @@ def describe_data(data: Mapping[str, Any]) -> str:
     return f"{data['name']}{kind}: {', '.join(sizes)}"
 
 
-def describe_logs(results: "Results") -> list[str]:
+def describe_logs(results: Results) -> list[str]:
     """One line, unless the grid varies the data."""
     experiment = results.experiment
     logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
@@ -50,11 +47,11 @@ def describe_logs(results: "Results") -> list[str]:
 
 def reading_notes(experiment: Experiment) -> list[str]:
     """How each log was read, and what was left out."""
-    logs = [experiment.data, *experiment.logs.values()]
+    logs = [experiment.data, *map(experiment.data_of, experiment.cells)]
     return list(dict.fromkeys(note for data in logs for note in data.get("reading", ())))
 
 
-def describe_design(results: "Results") -> str:
+def describe_design(results: Results) -> str:
     scenario, grid = results.scenario, results.experiment.grid
     points = {cell.place[0]: cell.point for cell in results.experiment.cells}
     fixed = {
@@ -72,7 +69,7 @@ def describe_design(results: "Results") -> str:
     return "\n".join(lines)
 
 
-def _describe_seeds(results: "Results") -> str:
+def _describe_seeds(results: Results) -> str:
     """A folder that was extended, or in which runs failed, has more seeds for some rows."""
     labels: dict[int, list[str]] = {}
     for case in results.cases:
@@ -87,7 +84,7 @@ def _describe_seeds(results: "Results") -> str:
     return f"{plural(usual, 'seed')} ({', '.join(exceptions)}; compared on the seeds they share)"
 
 
-def arm_sentence(results: "Results", headline: Headline) -> str:
+def arm_sentence(results: Results, headline: Headline) -> str:
     """What follows the arm's name."""
     change, low, high = headline.change
     if headline.verdict == "no lists":
@@ -114,10 +111,10 @@ def arm_sentence(results: "Results", headline: Headline) -> str:
     )
 
 
-def caveats(results: "Results") -> list[str]:
+def caveats(results: Results) -> list[str]:
     """How long the run was, and what to keep in mind when reading it."""
-    readings = Readings(results)
-    notes = [*_length(results, readings), _used_up(results, readings), *_remarks(results)]
+    outcomes = Outcomes(results)
+    notes = [*_length(results, outcomes), _used_up(results, outcomes), *_remarks(results)]
     experiment = results.experiment
     logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
     notes += dict.fromkeys(note for data in logs.values() for note in data["advice"])
@@ -130,7 +127,7 @@ def caveats(results: "Results") -> list[str]:
     ]
 
 
-def _on_raw(results: "Results") -> Iterator[str]:
+def _on_raw(results: Results) -> Iterator[str]:
     """Where raw is a poor yardstick."""
     rows = results.outcomes.query("metric == 'gini' and basis != 'total'")
     overall = (rows["group"] == "all") & (rows["level"] == results.experiment.level)
@@ -151,12 +148,12 @@ def _on_raw(results: "Results") -> Iterator[str]:
         )
 
 
-def _length(results: "Results", readings: Readings) -> list[str]:
+def _length(results: Results, outcomes: Outcomes) -> list[str]:
     """Of the control's shortest and longest runs, if the grid makes them differ."""
     lengths = {}
     for case in find_cases([cell for cell in results.experiment.cells if cell.arm == CONTROL]):
-        events, cell = mean(readings.engagement(case.cells)), case.cells[0]
-        share = events / readings.at_start(cell, "events")
+        events, cell = mean(outcomes.engagement(case.cells)), case.cells[0]
+        share = events / outcomes.at_start(cell, "events")
         span = results.experiment.data_of(cell)["seconds"]
         pace = f", or about {share * span / _WEEK:,.1f} weeks at the log's own pace" if span else ""
         lengths[events] = f"{events:,.0f} events: {share:.0%} of the starting log{pace}."
@@ -168,20 +165,20 @@ def _length(results: "Results", readings: Readings) -> list[str]:
     ]
 
 
-def _used_up(results: "Results", readings: Readings) -> str:
-    last = [(mean(readings.of(case.cells, "used_up", "exposure")), case) for case in results.cases]
+def _used_up(results: Results, outcomes: Outcomes) -> str:
+    last = [(mean(outcomes.of(case.cells, "used_up", "exposure")), case) for case in results.cases]
     known = [pair for pair in last if not isnan(pair[0])]
     if not known:
         return "Nobody visited in the last round. Raise audience.visiting."
     most, case = max(known, key=lambda pair: pair[0])
-    first = number(readings.at_start(case.cells[0], "used_up"), ".0%")
+    first = number(outcomes.at_start(case.cells[0], "used_up"), ".0%")
     return (
         f"Visitors had used up {first} of the catalogue, by popularity, at the start, "
         f"and at most {most:.0%} ({case.label}) at the end."
     )
 
 
-def _remarks(results: "Results") -> list[str]:
+def _remarks(results: Results) -> list[str]:
     return [
         f"{arm}: {f'{share:.1%}' if share >= 0.001 else 'under 0.1%'} of lists {remark}."
         for arm, shares in results.remarks.items()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -11,9 +11,7 @@ from matplotlib.figure import Figure
 from rich.cells import cell_len
 
 from recloop.report.fonts import make_legible
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.results import Results
 
 _SETTINGS: Any = {
     "text.parse_math": False,  # a label such as $x$ is the user's text
@@ -79,7 +77,7 @@ def footnote(figure: Figure, text: str) -> None:
     figure.supxlabel(text, fontsize=8, color="#666666")
 
 
-def study_label(results: "Results") -> str:
+def study_label(results: Results) -> str:
     """The names of the study's data sets."""
     experiment = results.experiment
     return ", ".join(dict.fromkeys(data_label(experiment.data_of(c)) for c in experiment.cells))

@@ -1,16 +1,15 @@
 """The results on a terminal."""
 
 from io import StringIO
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from recloop.report.answer import pick_sentences
 from recloop.report.control_codes import WithoutControlCodes
 from recloop.report.headline import Headline, headlines
-from recloop.report.pick import pick_sentences
 from recloop.report.sections import sections
 from recloop.report.sentences import (
     arm_sentence,
@@ -21,17 +20,15 @@ from recloop.report.sentences import (
     reading_notes,
 )
 from recloop.results.cases import a_few, describe
+from recloop.results.results import Results
 from recloop.results.stress import as_set
 from recloop.results.tradeoff import MAX_COST
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
 
 MOST_ROWS = 60
 _COLOURS = {"amplified": "red", "reduced": "green"}
 
 
-def headline_table(results: "Results", lines: list[Headline]) -> tuple[list[str], list[list[str]]]:
+def headline_table(results: Results, lines: list[Headline]) -> tuple[list[str], list[list[str]]]:
     """The headers and the rows, as text."""
     headers = ["arm", "verdict", "gini", "raw", "aplt", "tail", "upd", "total", "engaged"]
     rows = [
@@ -53,7 +50,7 @@ def headline_table(results: "Results", lines: list[Headline]) -> tuple[list[str]
     return headers, rows
 
 
-def table_key(results: "Results") -> str:
+def table_key(results: Results) -> str:
     return (
         "gini, aplt and tail (the shares outside the head and on the tail) and upd describe the "
         "last round's lists. total is the whole log's Gini. engaged is the change in engagement "
@@ -74,7 +71,7 @@ def text_table(headers: list[str], rows: list[list[str]], labels: int = 1) -> Ta
     return table
 
 
-def render(whole: "Results", max_cost: float = MAX_COST) -> Group:
+def render(whole: Results, max_cost: float = MAX_COST) -> Group:
     results = as_set(whole)
     lines = headlines(results)
     shown = {id(case) for case in a_few(results.cases, MOST_ROWS)}
@@ -99,7 +96,7 @@ def render(whole: "Results", max_cost: float = MAX_COST) -> Group:
     return Group(*parts, Text("\n".join(caveats(results)), "dim"))
 
 
-def as_text(results: "Results") -> str:
+def as_text(results: Results) -> str:
     return as_plain_text(render(results))
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 from rich.console import Group
 from rich.text import Text
 
+from recloop.report.page import in_notebook
 from recloop.report.palette import RAW
 from recloop.report.sections import Section
 from recloop.report.sentences import describe_data, number
-from recloop.report.terminal import text_table
-from recloop.results.lorenz import SHARES
-from recloop.results.validation import Validation
+from recloop.report.terminal import as_plain_text, text_table
+from recloop.results.validation import SHARES, Validation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,8 +31,8 @@ def finding(validation: Validation) -> str:
     miss, gain = gini_miss(validation), likelihood["simulated"] - likelihood["raw"]
     verdict = "is close to" if abs(miss) <= CLOSE else "misses"
     sentence = (
-        f"The simulated Gini {verdict} the real one ({miss:+.3f}); assuming that popularity stays "
-        f"as it was is off by {number(gini['raw'] - gini['real'], '+.3f')}."
+        f"The simulated Gini {verdict} the real one ({miss:+.3f}); past popularity alone "
+        f"is off by {number(gini['raw'] - gini['real'], '+.3f')}."
     )
     if isnan(gain):
         return sentence
@@ -66,8 +66,16 @@ def render(validation: Validation) -> Group:
     )
 
 
+def as_text(validation: Validation) -> str:
+    return as_plain_text(render(validation))
+
+
+def validation_in_notebook(validation: Validation) -> str:
+    return in_notebook([validation_section(validation)])
+
+
 def lorenz_figure(validation: Validation) -> "Figure":
-    from recloop.report.lorenz import label_lorenz
+    from recloop.report.curves import label_lorenz
     from recloop.report.style import data_label, panels
 
     title = f"{data_label(validation.data)}: held-out events, real and simulated"

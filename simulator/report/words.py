@@ -1,7 +1,6 @@
 """Word clouds by language."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 from wordcloud import WordCloud
@@ -9,14 +8,12 @@ from wordcloud import WordCloud
 from recloop.report.fonts import characters_of, installed_fonts
 from recloop.report.sentences import plural
 from recloop.report.style import data_label, panels
-
-if TYPE_CHECKING:
-    from recloop.results.results import Results
+from recloop.results.results import Results
 
 _WIDTH, _HEIGHT = 800, 520
 
 
-def word_clouds(results: "Results") -> Figure:
+def word_clouds(results: Results) -> Figure:
     data = results.experiment.data
     title = f"{data_label(data)}: words by tf-idf"
     with panels(len(data["words"]), title, columns=2, size=(3.6, 2.7)) as (figure, axes):

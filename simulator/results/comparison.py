@@ -1,15 +1,17 @@
-"""Paired differences between arms, and the summary over seeds."""
+"""Paired differences over seeds: their intervals, their verdicts, and the summary of a study."""
 
 from collections.abc import Callable, Sequence
+from math import inf, nan
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from recloop.arrays import Array
-from recloop.metrics.definitions import COUNT_METRICS, Standing
-from recloop.metrics.tally import Tally
-from recloop.results.cells import CONTROL
-from recloop.results.intervals import interval, verdicts
+from recloop.metrics.counts import CountStatistics
+from recloop.metrics.definitions import COUNT_METRICS, PopularityBands
+from recloop.results.cases import CONTROL
 from recloop.results.run import PLACE, SCALE, Run
 
 Opener = Callable[[str], Run]
@@ -17,6 +19,53 @@ Opener = Callable[[str], Run]
 _THINNED = [
     name for name, metric in COUNT_METRICS.items() if metric.direction and not metric.lists_only
 ]
+
+
+def interval(values: pd.Series, groups: list[pd.Series] | Array) -> pd.DataFrame:
+    """Each group's `mean`, with the `low` and `high` ends of its 95% interval by Student's t."""
+    stats = values.groupby(groups, sort=False, observed=True).agg(["mean", "std", "count"])
+    half = _half_width(stats["std"], stats["count"].where(stats["count"] > 1))
+    return pd.DataFrame(
+        {"mean": stats["mean"], "low": stats["mean"] - half, "high": stats["mean"] + half}
+    )
+
+
+def interval_of(values: Array) -> tuple[float, float, float]:
+    """The same for one group, as (mean, low, high)."""
+    known = values[~np.isnan(values)]
+    mean = float(known.mean()) if len(known) else nan
+    half = float(_half_width(known.std(ddof=1), len(known))) if len(known) > 1 else nan
+    return mean, mean - half, mean + half
+
+
+def verdicts(
+    difference: pd.DataFrame,
+    margin: pd.Series,
+    direction: pd.Series,
+    allowance: pd.Series | float = 0.0,
+    room: pd.Series | float = inf,
+) -> pd.Series:
+    """What each `interval` of a difference says of bias. Missing if a metric takes no verdict.
+
+    Anything from `allowance` below the reference up to the reference counts as no difference.
+    """
+    mean = difference["mean"] * direction
+    half = (difference["high"] - difference["low"]) / 2
+    words = np.select(
+        [
+            (mean - half > 0) & (mean > margin),
+            (mean + half < -allowance) & (mean < -allowance - margin),
+            # With next to no room above the reference, nothing could have shown.
+            (mean - half >= -allowance - margin) & (mean + half <= margin) & (room > 3 * margin),
+        ],
+        ["amplified", "reduced", "unchanged"],
+        "inconclusive",
+    )
+    return pd.Series(words, difference.index, "str").where((direction != 0) & mean.notna())
+
+
+def _half_width(deviation: Any, seeds: Any) -> Any:
+    return stdtrit(seeds - 1, 0.975) * deviation / np.sqrt(seeds)
 
 
 def summarise(
@@ -87,6 +136,6 @@ def _differences(
 
 
 def _at_size(counts: Array, events: float) -> dict[str, float]:
-    tally = Tally.thinned(np.ascontiguousarray(counts["new"]), events)
-    standing = Standing(counts["band"], np.zeros(len(counts)))
-    return {name: COUNT_METRICS[name].measure(tally, standing) for name in _THINNED}
+    statistics = CountStatistics.thinned(np.ascontiguousarray(counts["new"]), events)
+    at_start = PopularityBands(counts["band"], np.zeros(len(counts)))
+    return {name: COUNT_METRICS[name].measure(statistics, at_start) for name in _THINNED}

@@ -7,9 +7,9 @@ import pandas as pd
 
 from recloop.errors import InputError
 from recloop.metrics.definitions import COUNT_METRICS
-from recloop.results.cells import CONTROL, Cell
-from recloop.results.intervals import interval_of
-from recloop.results.readings import Readings
+from recloop.results.cases import CONTROL, Cell
+from recloop.results.comparison import interval_of
+from recloop.results.outcomes import Outcomes
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -46,14 +46,14 @@ def decompose(results: "Results", metric: str, basis: str) -> pd.DataFrame:
     frozen twin adds to that, and the feedback loop is what retraining adds to the twin.
     Drift is in the control's engagement, since the log does not show what users merely came across.
     """
-    twins, readings, rows = frozen_twins(results), Readings(results), []
+    twins, outcomes, rows = frozen_twins(results), Outcomes(results), []
     if not twins:
         raise InputError("no arm has a frozen twin. Run with decompose=true.")
     for case in results.cases:
         if case.arm in twins:
             sides: tuple[Sequence[Cell | None], ...] = (
-                readings.beside(case.cells, CONTROL),
-                readings.beside(case.cells, twins[case.arm]),
+                outcomes.beside(case.cells, CONTROL),
+                outcomes.beside(case.cells, twins[case.arm]),
                 case.cells,
             )
             bases = (
@@ -62,7 +62,7 @@ def decompose(results: "Results", metric: str, basis: str) -> pd.DataFrame:
                 basis,
             )
             control, frozen, own = (
-                readings.of(cells, metric, counted) - readings.of(cells, metric, counted, "raw")
+                outcomes.of(cells, metric, counted) - outcomes.of(cells, metric, counted, "raw")
                 for cells, counted in zip(sides, bases, strict=True)
             )
             parts = zip(

@@ -1,61 +1,128 @@
 """The results of a one-shot study."""
 
 import json
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator
+from functools import cached_property
+from io import BytesIO
+from itertools import product
 from typing import TYPE_CHECKING, Any
-from zipfile import is_zipfile
 
 import numpy as np
 import pandas as pd
 
-from recloop.errors import InputError, unknown
-from recloop.report.spreadsheet import to_csv
-from recloop.results.experiment import Experiment
-from recloop.results.folder import EVALUATION, MANIFEST, REPORT, Folder
+from recloop.errors import unknown
+from recloop.results.attachments import EVALUATION
+from recloop.results.cases import Cell
+from recloop.results.comparison import interval
+from recloop.results.stored import StudyResults, front_door
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TABLES = ("table", "ranks", "tuning", "published")
-_ARRAYS = ("counts", "raw")
+IN_SAMPLE = "in-sample"
+_CURVES = ("counts", "raw")
 
 
-@dataclass(eq=False, repr=False)
-class Evaluation:
-    experiment: Experiment
-    table: pd.DataFrame
-    """`arm, target, level, group, metric, value, raw`, and a column for each key of the grid."""
-    ranks: pd.DataFrame
-    """For each arm, target and level: `counts` from most to least, and the rates of `raw`."""
-    tuning: pd.DataFrame
-    """Each combination that was tried on the validation split, and which were `chosen`."""
-    published: pd.DataFrame
-    """The rows of `table` for which a paper has a figure, with that as `published`."""
-    design: list[str]
-    notes: list[str]
-    folder: Path | None = None
+class Evaluation(StudyResults):
+    """Each arm's accuracy and bias after one fit, for each seed's split."""
 
-    @classmethod
-    def open(cls, folder: str | Path) -> "Evaluation":
-        """Read the folder of `evaluate` back. No code is run from it."""
-        stored = Folder(Path(folder))
-        experiment = stored.read()
-        if not stored.holds_evaluation():
-            raise InputError(f"{folder} holds no finished evaluation. Try recloop.Results.open.")
-        if not is_zipfile(stored.path / EVALUATION):
-            raise InputError(f"{stored.path / EVALUATION} is damaged. Repeat the study's command.")
-        with np.load(stored.path / EVALUATION, allow_pickle=False) as arrays:
-            plain = json.loads(arrays["plain"].tobytes())
-            tables = {name: pd.DataFrame(**plain.pop(name)) for name in _TABLES}
-            for column in _ARRAYS:
-                rows = range(len(tables["ranks"]))
-                tables["ranks"][column] = [arrays[f"{column}-{row}"] for row in rows]
-        return cls(experiment, **tables, **plain, folder=stored.path)
+    study = "evaluate"
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        if not self.experiment.cells:
+            vars(self).update(_without_runs(self.attachments[EVALUATION]()))
+
+    @cached_property
+    def by_seed(self) -> pd.DataFrame:
+        """`arm, target, level, group, metric, value, raw, seed`, and a column for each grid key."""
+        return pd.DataFrame(
+            labels
+            | {
+                "group": found["group"],
+                "metric": metric,
+                "value": value,
+                "raw": raw,
+                "seed": cell.seed,
+            }
+            for cell, labels, found in self._measurements()
+            for metric, (value, raw) in found["metrics"].items()
+        )
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Means of `by_seed`. Several seeds add a 95% interval, `low` to `high`, and `seeds`."""
+        rows = self.by_seed
+        if rows["seed"].nunique() == 1:
+            return rows.drop(columns="seed")
+        labels = list(rows.columns.drop(["value", "raw", "seed"]))
+        groups = rows.groupby(labels, sort=False, dropna=False)
+        table = groups.agg(value=("value", "mean"), raw=("raw", "mean"), seeds=("seed", "size"))
+        ends = interval(rows["value"], groups.ngroup().to_numpy())[["low", "high"]]
+        return table.reset_index().join(ends)[[*labels, "value", "raw", "low", "high", "seeds"]]
+
+    @cached_property
+    def ranks(self) -> pd.DataFrame:
+        """For each arm, target and level: `counts` from most to least, and the rates of `raw`."""
+        rows: dict[str, dict[str, Any]] = {}
+        for cell, labels, found in self._measurements():
+            if found["group"] == "all" and repr(labels) not in rows:  # of the first seed
+                arrays = self.open_run(cell.key).arrays
+                curves = {name: arrays[f"{name}-{found['place']}"] for name in _CURVES}
+                rows[repr(labels)] = labels | curves
+        return pd.DataFrame(rows.values())
+
+    @cached_property
+    def tuning(self) -> pd.DataFrame:
+        """Each combination that was tried on the validation split, and which were `chosen`."""
+        rows = [
+            {**cell.point, **row, "seed": cell.seed}
+            for cell in self.experiment.cells
+            for row in self._notes[cell.key]["tuning"]
+        ]
+        return pd.DataFrame({repr(row): row for row in rows}.values())
+
+    @cached_property
+    def published(self) -> pd.DataFrame:
+        """The rows of `table` for which a paper has a figure, with that as `published`."""
+        if not self._is_the_papers_data():
+            return pd.DataFrame()
+        paper = self.scenario["evaluate"]["published"]
+        figures = [
+            (arm, paper["target"], metric, value)
+            for arm, values in paper["rows"].items()
+            for metric, value in zip(paper["metrics"], values, strict=True)
+        ]
+        rows = self.table.query("level == 'item' and group == 'all'").loc[:, :"value"]
+        return rows.merge(pd.DataFrame(figures, columns=["arm", "target", "metric", "published"]))
+
+    @cached_property
+    def design(self) -> list[str]:
+        """The split and the task, in a sentence for each kind."""
+        return list(dict.fromkeys(found["design"] for _, _, found in self._measurements()))
+
+    @cached_property
+    def notes(self) -> list[str]:
+        shares: dict[tuple[str, str], float] = {}
+        for cell, _, found in self._measurements():
+            for remark, share in found["remarks"].items():
+                key = f"{cell.arm}, {found['target']}", remark
+                shares[key] = max(share, shares.get(key, 0))
+        notes = [f"{who}: {own:.1%} of lists {text}." for (who, text), own in shares.items() if own]
+        paper = self.scenario["evaluate"].get("published")
+        if paper and not self._is_the_papers_data():
+            notes.insert(
+                0,
+                f"The figures of {paper['source']} are not shown: they are for {paper['data']}, "
+                "and this is other data. Give its folder as --data.",
+            )
+        elif len(self.published):
+            notes.insert(0, f"Figures in brackets are from {paper['source']}.")
+        return [*notes, *self.experiment.data["advice"], *self.scenario["evaluate"]["notes"]]
 
     @property
     def grid(self) -> list[str]:
-        return list(self.experiment.scenario["grid"])
+        return list(self.scenario["grid"])
 
     @property
     def targets(self) -> list[str]:
@@ -63,74 +130,50 @@ class Evaluation:
 
     def plot(self, target: str | None = None) -> "Figure":
         """The cumulative share of events by rank, for each arm and level, with raw."""
-        from recloop.report.ranks import by_rank
-
         if target not in (None, *self.targets):
             raise unknown("target", str(target), self.targets)
-        return by_rank(self, target or self.targets[0])
+        return front_door("report.ranks:by_rank")(self, target or self.targets[0])
 
     def to_latex(self) -> str:
         """A table for each target, for a paper."""
-        from recloop.report.latex import evaluation_tables
-
-        return evaluation_tables(self)
-
-    def report(self) -> Path:
-        """Write `report.html` and the figures afresh, and return the report's path."""
-        if self.folder is None:
-            return self.save() / REPORT
-        self._write_report(Folder(self.folder))
-        return self.folder / REPORT
-
-    def save(self, folder: str | Path | None = None) -> Path:
-        """Write the results folder, by default under `outputs/`, and return its path."""
-        target = Folder.claim(self.experiment, folder)
-        tables = {"table": self.table, "tuning": self.tuning, "published": self.published}
-        about = {"study": "evaluate", "design": self.design, "notes": self.notes}
-        with target.lock():
-            target.write_inputs(self.experiment)
-            for name, table in tables.items():
-                if len(table):
-                    target.write_text(f"{name}.csv", to_csv(table))
-            with target.writing(EVALUATION) as file:
-                np.savez_compressed(file, allow_pickle=False, **self._arrays())
-            self._write_report(target)
-            manifest = self.experiment.to_manifest() | about
-            target.write_text(MANIFEST, json.dumps(manifest, indent=1) + "\n")
-        self.folder = target.path
-        return target.path
-
-    def _arrays(self) -> dict[str, Any]:
-        """All that `open` needs. The CSV files lose the types of their values."""
-        tables = {name: getattr(self, name) for name in _TABLES}
-        tables["ranks"] = self.ranks.drop(columns=list(_ARRAYS))
-        plain = {name: table.to_dict("split", index=False) for name, table in tables.items()}
-        text = json.dumps(plain | {"design": self.design, "notes": self.notes})
-        return {"plain": np.frombuffer(text.encode(), np.uint8)} | {
-            f"{column}-{row}": values
-            for column in _ARRAYS
-            for row, values in enumerate(self.ranks[column])
-        }
-
-    def _write_report(self, folder: Folder) -> None:
-        from recloop.report.drawing import draw, store
-        from recloop.report.evaluation import evaluation_content
-        from recloop.report.page import page
-        from recloop.report.ranks import evaluation_figures
-
-        _, pictures = store(draw(evaluation_figures(self)), folder)
-        content = evaluation_content(self)
-        folder.write_text(REPORT, page("evaluation.html", self.experiment, pictures, **content))
-
-    def _repr_html_(self) -> str:
-        from recloop.report.evaluation import evaluation_summary
-        from recloop.report.page import in_notebook
-
-        return in_notebook(evaluation_summary(self))
+        return front_door("report.latex:evaluation_tables")(self)
 
     def __str__(self) -> str:
-        from recloop.report.evaluation import as_text
+        return front_door("report.evaluation:as_text")(self)
 
-        return as_text(self)
+    def _repr_html_(self) -> str:
+        return front_door("report.evaluation:evaluation_in_notebook")(self)
 
-    __repr__ = __str__
+    @cached_property
+    def _notes(self) -> dict[str, dict[str, Any]]:
+        return {cell.key: self.open_run(cell.key).notes for cell in self.experiment.cells}
+
+    def _measurements(self) -> Iterator[tuple[Cell, dict[str, Any], dict[str, Any]]]:
+        """Each with its cell and the labels of its rows. The in-sample ones come last."""
+        for in_sample, cell in product((False, True), self.experiment.cells):
+            point = {
+                key: value if isinstance(value, int | float) else str(value)
+                for key, value in cell.point.items()
+            }
+            for found in self._notes[cell.key]["measurements"]:
+                if (found["target"] == IN_SAMPLE) == in_sample:
+                    where = {"target": found["target"], "level": found["level"]}
+                    yield cell, {"arm": cell.arm, **point, **where}, found
+
+    def _is_the_papers_data(self) -> bool:
+        """On other data, a match would mean nothing."""
+        sizes = [self.experiment.data[name] for name in ("users", "items", "interactions")]
+        return sizes == self.scenario["evaluate"].get("published", {}).get("sizes")
+
+
+def _without_runs(content: bytes) -> dict[str, Any]:
+    """The tables of an evaluation that was stored whole, with one seed."""
+    with np.load(BytesIO(content), allow_pickle=False) as arrays:
+        plain = json.loads(arrays["plain"].tobytes())
+        tables = {
+            name: pd.DataFrame(**plain.pop(name))
+            for name in ("table", "ranks", "tuning", "published")
+        }
+        for name in _CURVES:
+            tables["ranks"][name] = [arrays[f"{name}-{row}"] for row in range(len(tables["ranks"]))]
+    return plain | tables | {"by_seed": tables["table"]}

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from recloop.errors import unknown
-from recloop.results.cells import Cell, canonical, merge_cells
+from recloop.results.cases import Cell, canonical, merge_cells
 from recloop.results.paths import shareable
 
 FORMAT_VERSION = 1
@@ -44,8 +44,8 @@ class Experiment:
     """The tables and figures in the folder. Empty until all of them describe these cells."""
     checksums: Mapping[str, str] = field(default_factory=dict)
     """Of those files, so that a damaged one is noticed."""
-    remarks: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
-    """`Results.remarks`, such as that retrieval was used, for whoever reads the manifest."""
+    study: str = "run"
+    """The command that repeats it: "run" or "evaluate"."""
 
     @property
     def grid(self) -> list[str]:
@@ -59,6 +59,8 @@ class Experiment:
 
     def difference_from(self, stored: "Experiment") -> str | None:
         """Why the two are not one experiment, or None if they are."""
+        if self.study != stored.study:
+            return f"the results of {stored.study}"
         for name, version in self.versions.items():
             if stored.versions.get(name) != version:
                 return f"another version of {name}"
@@ -134,7 +136,8 @@ class Experiment:
         names = ("identity", "scenario", "data", "versions", "timings", "logs", "files")
         plain = {name: manifest[name] for name in names}
         cells = [Cell(**cell) for cell in manifest["cells"]]
-        return cls(cells=cells, checksums=manifest.get("checksums", {}), **plain)
+        later = {name: manifest[name] for name in ("checksums", "study") if name in manifest}
+        return cls(cells=cells, **plain, **later)
 
     def _label(self, key: str, value: Any) -> Any:
         """The grid value as the cells have it, where it was given as an absolute path."""

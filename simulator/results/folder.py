@@ -21,14 +21,14 @@ import tomlkit
 
 from recloop.errors import InputError
 from recloop.locks import can_lock, file_lock
-from recloop.results.annex import VALIDATION, Annex, is_sound, names_path
+from recloop.results.attachments import EVALUATION, VALIDATION, Attachments, is_sound, names_path
 from recloop.results.experiment import FORMAT_VERSION, Experiment, StoredTable
 from recloop.results.paths import absolute_from, relative_to, restored, with_paths
 from recloop.results.run import Run
 
 SCENARIO = "scenario.toml"
 _DAMAGE = OSError, BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError
-MANIFEST, REPORT, EVALUATION = "manifest.json", "report.html", "evaluation.npz"
+MANIFEST, REPORT = "manifest.json", "report.html"
 _SCRATCH = ".recloop-"  # begins the name of the lock, and of each file while it is being written
 _LOCK, _PARTIAL = f"{_SCRATCH}lock", f"{_SCRATCH}partial-"
 
@@ -74,41 +74,29 @@ class Folder:
             raise InputError(f"{path} is damaged, or was not written by recloop") from error
         raise InputError(f"{self.path} was written by a newer recloop. Upgrade to open it.")
 
-    def read_finished(self) -> Experiment:
-        experiment = self.read()
-        if self.holds_evaluation():
-            raise InputError(
-                f"{self.path} holds an evaluation, which has no rounds. "
-                "Open it with recloop.Evaluation.open."
-            )
-        if not experiment.cells:
-            raise InputError(
-                f"{self.path} holds a study that did not finish. Repeat its command to go on."
-            )
-        return experiment
-
-    def holds_evaluation(self) -> bool:
-        return (self.path / EVALUATION).is_file()
-
-    def annex(self) -> Annex:
+    def attachments(self) -> Attachments:
         """Without what is damaged, which only the study's own command can make again."""
-        paths = [*self._root.glob(VALIDATION), *self._root.glob(names_path("*"))]
+        paths = [
+            path
+            for own in (VALIDATION, EVALUATION, names_path("*"))
+            for path in self._root.glob(own)
+        ]
         names = [path.relative_to(self._root).as_posix() for path in paths]
-        return {name: (self._root / name).read_bytes for name in names if self.has_annex(name)}
+        return {name: (self._root / name).read_bytes for name in names if self.has_attachment(name)}
 
-    def has_annex(self, name: str, experiment: Experiment | None = None) -> bool:
+    def has_attachment(self, name: str, experiment: Experiment | None = None) -> bool:
         path = self._root / name
         settings = experiment.scenario["validation"] if experiment else None
         return path.is_file() and is_sound(name, path.read_bytes(), settings)
 
-    def store_annex(self, annex: Annex, experiment: Experiment) -> None:
+    def store_attachments(self, attachments: Attachments, experiment: Experiment) -> None:
         """What is already there is not made again."""
-        for name, content in annex.items():
-            if not self.has_annex(name, experiment):
+        for name, content in attachments.items():
+            if not self.has_attachment(name, experiment):
                 self.write_bytes(name, content())
 
-    def write_manifest(self, experiment: Experiment) -> None:
-        self.write_text(MANIFEST, json.dumps(experiment.to_manifest(), indent=1) + "\n")
+    def write_manifest(self, experiment: Experiment, **more: Any) -> None:
+        self.write_text(MANIFEST, json.dumps(experiment.to_manifest() | more, indent=1) + "\n")
 
     def write_inputs(self, experiment: Experiment) -> None:
         """Write all that it takes to repeat the study: the scenario, and data that had no file."""
@@ -139,7 +127,8 @@ class Folder:
         if not self.has_run(key):
             raise InputError(
                 f"{self.path / _run_name(key)} is missing or damaged. "
-                f"To do that run again: recloop run {self.path / SCENARIO} --out {self.path}"
+                f"To do that run again: recloop {self.read().study} {self.path / SCENARIO} "
+                f"--out {self.path}"
             )
         return Run.open(self._root / _run_name(key))
 
@@ -199,7 +188,7 @@ class Folder:
                 if self._obstacle(experiment):
                     return False
                 if not self._holds_results():
-                    for name in self.annex():
+                    for name in self.attachments():
                         (self.path / name).unlink()
                     self.write_manifest(replace(experiment, cells=[], files=[]))
                 # With the lock held nobody else is writing, so these are a killed command's.
@@ -226,9 +215,28 @@ class Folder:
         return None
 
     def _holds_results(self) -> bool:
-        return any(self.path.glob("runs/*.npz")) or any(
-            (self.path / name).exists() for name in (SCENARIO, EVALUATION)
-        )
+        return any(self.path.glob("runs/*.npz")) or (self.path / SCENARIO).exists()
+
+
+class InMemory:
+    """Where a study with no folder keeps what a folder would."""
+
+    def __init__(self) -> None:
+        self._runs: dict[str, Run] = {}
+        self._attachments: Attachments = {}
+
+    def store_run(self, key: str, run: Run) -> None:
+        self._runs[key] = run
+
+    def open_run(self, key: str) -> Run:
+        return self._runs[key]
+
+    def store_attachments(self, attachments: Attachments, experiment: Experiment) -> None:
+        """Their content is made only if it is asked for."""
+        self._attachments = attachments | self._attachments
+
+    def attachments(self) -> Attachments:
+        return self._attachments
 
 
 def _update(table: Any, settings: Mapping[str, Any]) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from recloop.results.annex import read_names
-from recloop.results.readings import select
+from recloop.results.attachments import read_names
+from recloop.results.outcomes import select
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -17,7 +17,7 @@ _COLUMNS = ["case", "name", "start", "new", "raw", "gain"]
 
 def movers(results: "Results", level: str, count: int) -> pd.DataFrame:
     select(results.outcomes, level=level)
-    names_in = cache(lambda log: read_names(results.annex, log, level))
+    names_in = cache(lambda log: read_names(results.attachments, log, level))
     rows = []
     for case in results.curves[0]:
         names = names_in(case.cells[0].log)

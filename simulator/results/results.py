@@ -2,53 +2,41 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 import pyarrow as pa
 
-from recloop.errors import unknown
+from recloop.errors import InputError, unknown
 from recloop.results import comparison, decomposition, movers, stress, tradeoff
-from recloop.results.annex import Annex
 from recloop.results.cases import Case, a_few, find_cases
-from recloop.results.experiment import Experiment
-from recloop.results.folder import REPORT, Folder
-from recloop.results.run import Run
-from recloop.results.tables import metric_batches, stack
+from recloop.results.outcomes import metric_batches, stack
+from recloop.results.stored import StudyResults, front_door
 from recloop.results.tradeoff import MAX_COST
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Results:
+Rows = tuple[pd.DataFrame, pd.DataFrame]
+"""A run's impressions and its events."""
+
+
+class Results(StudyResults):
     """Every run of one experiment, with its tables, sentences and figures."""
 
-    def __init__(
-        self,
-        experiment: Experiment,
-        open_run: Callable[[str], Run],
-        folder: Path | None = None,
-        annex: Annex | None = None,
-    ) -> None:
-        self.experiment = experiment
-        self.open_run = open_run
-        self.folder = folder
-        """Where the results are stored, if they are."""
-        self.annex = annex or {}
+    study = "run"
+    replay: Callable[[str], Rows] | None = None
+    """From a run's key to its rows."""
+    _replayed: tuple[str, Rows] | None = None
 
     @classmethod
-    def open(cls, folder: str | Path) -> "Results":
-        """Read a results folder back. No code is run from it."""
-        stored = Folder(Path(folder))
-        return cls(stored.read_finished(), stored.open_run, stored.path, stored.annex())
-
-    @property
-    def scenario(self) -> Mapping[str, Any]:
-        """The settings, fully resolved."""
-        return self.experiment.scenario
+    def open(cls, folder: str | Path) -> Self:
+        results = super().open(folder)
+        results.replay = partial(_replay_from, Path(folder).absolute())
+        return results
 
     @property
     def arms(self) -> list[str]:
@@ -89,6 +77,33 @@ class Results:
                 raise unknown("arm", arm, self.arms)
         return comparison.compare(self.outcomes, self.experiment.grid, a, b, self.open_run)
 
+    def impressions(self, arm: str, seed: int | None = None) -> pd.DataFrame:
+        """Every slot of one run's lists, and every engagement in browsing, with the log's ids.
+
+        Rows are not stored, so the run is repeated, with its data and any plug-ins.
+        """
+        return self._rows(arm, seed)[0].copy()
+
+    def events(self, arm: str, seed: int | None = None) -> pd.DataFrame:
+        """Every engagement of one run, which is repeated as for `impressions`."""
+        return self._rows(arm, seed)[1].copy()
+
+    def _rows(self, arm: str, seed: int | None) -> Rows:
+        cells = [cell for cell in self.experiment.cells if cell.arm == arm]
+        if not cells:
+            raise unknown("arm", arm, self.arms)
+        seeds = sorted({cell.seed for cell in cells})
+        keys = {cell.key for cell in cells if cell.seed == (seeds[0] if seed is None else seed)}
+        if not keys:
+            raise unknown("seed", str(seed), map(str, seeds))
+        if len(keys) > 1:
+            raise InputError(f"{arm} has a run at each of several points. Choose one with .at().")
+        if self.replay is None:
+            raise InputError("a copy of results cannot repeat its runs. Save them, and open that.")
+        if self._replayed is None or self._replayed[0] not in keys:
+            self._replayed = (key := keys.pop()), self.replay(key)
+        return self._replayed[1]
+
     def decompose(self, metric: str = "gini", basis: str = "exposure") -> pd.DataFrame:
         """Each retrained arm's change from raw, as organic drift, algorithm and feedback loop."""
         return decomposition.decompose(self, metric, basis)
@@ -117,7 +132,9 @@ class Results:
 
     def at(self, values: Mapping[str, Any]) -> "Results":
         """The part of a sweep that has these grid values, as in `{"audience.adoption": 0.5}`."""
-        return Results(self.experiment.at(values), self.open_run, annex=self.annex)
+        part = Results(self.experiment.at(values), self.open_run, attachments=self.attachments)
+        part.replay = self.replay
+        return part
 
     def trade_off(self, metric: str = "gini", basis: str = "exposure") -> pd.DataFrame:
         """Each case's bias, utility and engagement, and whether it is on the Pareto front."""
@@ -140,73 +157,44 @@ class Results:
         group: str = "all",
     ) -> "Figure":
         """One metric by round, with its intervals and raw. `level` defaults to the one listed."""
-        from recloop.report.curves import by_round
-
-        return by_round(self, [(metric, basis)], level or self.experiment.level, group)
+        level = level or self.experiment.level
+        return front_door("report.curves:by_round")(self, [(metric, basis)], level, group)
 
     def plot_lorenz(self, level: str | None = None) -> "Figure":
         """Lorenz curves of the last round's exposure, and of all engagement."""
-        from recloop.report.lorenz import lorenz
-
-        return lorenz(self, level or self.experiment.level)
+        return front_door("report.curves:lorenz")(self, level or self.experiment.level)
 
     def plot_trade_off(self, metric: str = "gini", basis: str = "exposure") -> "Figure":
         """Utility and engagement against bias, with the Pareto front."""
-        from recloop.report.pareto import pareto
-
-        return pareto(self, metric, basis)
+        return front_door("report.pareto:pareto")(self, metric, basis)
 
     def plot_grid(
         self, metric: str = "gini", basis: str = "exposure", keys: Sequence[str] | None = None
     ) -> "Figure":
         """One metric along one grid key, or as heat maps over two. The default is the grid's."""
-        from recloop.report.grids import over_grid
-
-        return over_grid(self, [(metric, basis)], keys)
+        return front_door("report.grids:over_grid")(self, [(metric, basis)], keys)
 
     def figure(self, name: str) -> "Figure":
         """Any figure of the results folder, by its name there, such as "lorenz" or "groups-1"."""
-        from recloop.report.figures import standard_figures
-
-        drawings = dict(standard_figures(self))
+        drawings = dict(front_door("report.figures:standard_figures")(self))
         if name not in drawings:
             raise unknown("figure", name, drawings)
         return drawings[name]()
 
     def to_latex(self) -> str:
         """The main table, for a paper."""
-        from recloop.report.latex import results_table
+        return front_door("report.latex:results_table")(self)
 
-        return results_table(self)
-
-    def report(self) -> Path:
-        """Write `report.html` and the figures afresh, and return the report's path."""
-        from recloop.report.publish import rebuild_report
-
-        return rebuild_report(Folder(self.folder)) if self.folder else self.save() / REPORT
-
-    def save(self, folder: str | Path | None = None) -> Path:
-        """Write the results folder, by default under `outputs/`, and return its path."""
-        from recloop.report.publish import publish
-
-        target = Folder.claim(self.experiment, folder)
-        for key in {cell.key for cell in self.experiment.cells}:
-            if not target.has_run(key):
-                target.store_run(key, self.open_run(key))
-        target.store_annex(self.annex, self.experiment)
-        publish(self, target)
-        self.folder = target.path
-        return target.path
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy goes to the workers that draw figures, and `replay` would bring the data along."""
+        return {name: value for name, value in vars(self).items() if "replay" not in name}
 
     def __str__(self) -> str:
-        from recloop.report.terminal import as_text
-
-        return as_text(self)
-
-    __repr__ = __str__
+        return front_door("report.terminal:as_text")(self)
 
     def _repr_html_(self) -> str:
-        from recloop.report.loop_page import loop_summary
-        from recloop.report.page import in_notebook
+        return front_door("report.loop_page:loop_in_notebook")(self)
 
-        return in_notebook(loop_summary(self))
+
+def _replay_from(folder: Path, key: str) -> Rows:
+    return front_door("scenarios.studies.run:replay_stored")(folder, key)

@@ -1,7 +1,7 @@
 """The record of one arm under one seed."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -10,12 +10,12 @@ from typing import IO, Any
 import numpy as np
 
 from recloop.arrays import Array
-from recloop.metrics.ledger import ByBasis, Ledger
+from recloop.metrics.recorder import ByBasis, Recorder
 
 PLACE = ["level", "basis", "group", "metric"]
 """The columns that say what a value measures."""
 SCALE = ["margin", "direction", "allowance", "room"]
-"""The columns by which a difference is judged, as in `Reading`."""
+"""The columns by which a difference is judged, as in `MetricValue`."""
 
 
 @dataclass(frozen=True)
@@ -25,27 +25,29 @@ class Run:
     arrays: Mapping[str, Array]
 
     @classmethod
-    def of(cls, ledgers: Iterable[Ledger], remarks: Mapping[str, float], seconds: float) -> "Run":
+    def of(cls, recorder: Recorder, seconds: float) -> "Run":
         history: list[tuple[Any, ...]] = []
         outcome: list[tuple[Any, ...]] = []
         arrays = {}
-        for ledger in ledgers:
-            view = ledger.view
-            for number, readings in enumerate(ledger.history):
-                history += [(number, *row[:6]) for row in _rows(view.level, view.group, readings)]
-            outcome += _rows(view.level, view.group, ledger.outcome())
-            for basis, spread in ledger.spreads.items():
-                if basis == "engagement" or view.group == "all":
-                    units, standing = spread.catalogue, view.standing[spread.catalogue]
-                    start = np.zeros(len(units)) if spread.start is None else spread.start[units]
-                    arrays[_counts_name(view.level, basis, view.group)] = _pack(
-                        unit=view.units[units],
-                        band=standing.bands,
+        for own in recorder.histories:
+            segment = own.segment
+            for number, by_basis in enumerate(own.rounds):
+                history += [
+                    (number, *row[:6]) for row in _rows(segment.level, segment.group, by_basis)
+                ]
+            outcome += _rows(segment.level, segment.group, own.outcome())
+            for basis, counts in own.counts.items():
+                if basis == "engagement" or segment.group == "all":
+                    units, at_start = counts.catalogue, segment.at_start[counts.catalogue]
+                    start = np.zeros(len(units)) if counts.start is None else counts.start[units]
+                    arrays[_counts_name(segment.level, basis, segment.group)] = _pack(
+                        unit=segment.units[units],
+                        band=at_start.bands,
                         start=start,
-                        new=spread.counts[units],
-                        raw=spread.rates[units],
+                        new=counts.counts[units],
+                        raw=counts.rates[units],
                     )
-        notes = json.dumps({"remarks": remarks, "seconds": seconds})
+        notes = json.dumps({"remarks": recorder.remarks, "seconds": seconds})
         return cls(
             arrays
             | {
@@ -87,11 +89,11 @@ def _counts_name(level: str, basis: str, group: str) -> str:
     return f"{level}-{basis}-{sha256(group.encode()).hexdigest()[:16]}"
 
 
-def _rows(level: str, group: str, readings: ByBasis) -> list[tuple[Any, ...]]:
+def _rows(level: str, group: str, by_basis: ByBasis) -> list[tuple[Any, ...]]:
     return [
-        (level, basis, group, metric, float(reading.value), float(reading.raw), *reading[2:])
-        for basis, metrics in readings.items()
-        for metric, reading in metrics.items()
+        (level, basis, group, metric, float(own.value), float(own.raw), *own[2:])
+        for basis, metrics in by_basis.items()
+        for metric, own in metrics.items()
     ]
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from recloop.errors import InputError
 from recloop.metrics.definitions import MARGIN
-from recloop.results.cells import CONTROL, Cell
-from recloop.results.intervals import interval_of
-from recloop.results.readings import Readings, mean
+from recloop.results.cases import CONTROL, Cell
+from recloop.results.comparison import interval_of
+from recloop.results.outcomes import Outcomes, mean
 from recloop.results.run import PLACE
 
 if TYPE_CHECKING:
@@ -52,17 +52,17 @@ def reversals(results: "Results") -> tuple[list[str], dict[str, list[tuple[str, 
 
     A pair is turned round if its difference in exposure Gini clearly has the other sign.
     """
-    readings = Readings(results)
+    outcomes = Outcomes(results)
     cells: dict[str, dict[str, list[Cell]]] = defaultdict(lambda: defaultdict(list))
     for cell in results.experiment.cells:
         if cell.arm != CONTROL:
             cells[cell.point[ASSUMPTION]][cell.arm].append(cell)
     as_set = cells[AS_SET]
-    order = sorted(as_set, key=lambda arm: mean(readings.of(as_set[arm], "gini", "exposure")))
+    order = sorted(as_set, key=lambda arm: mean(outcomes.of(as_set[arm], "gini", "exposure")))
 
     def is_above(own: list[Cell], other: str) -> bool:
-        theirs = readings.of(readings.beside(own, other), "gini", "exposure")
-        difference, low, _ = interval_of(readings.of(own, "gini", "exposure") - theirs)
+        theirs = outcomes.of(outcomes.beside(own, other), "gini", "exposure")
+        difference, low, _ = interval_of(outcomes.of(own, "gini", "exposure") - theirs)
         return low > 0 or (isnan(low) and difference > MARGIN)
 
     turned = {

@@ -9,10 +9,9 @@ import pandas as pd
 
 from recloop.arrays import Floats, Mask
 from recloop.errors import InputError
-from recloop.results.cases import Case, describe, find_cases, shared_values
-from recloop.results.cells import CONTROL, Cell
-from recloop.results.intervals import interval_of
-from recloop.results.readings import Readings, mean, relative
+from recloop.results.cases import CONTROL, Case, Cell, describe, find_cases, shared_values
+from recloop.results.comparison import interval_of
+from recloop.results.outcomes import Outcomes, mean, relative
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -50,13 +49,13 @@ def choices(results: "Results") -> list[Choice]:
 
 def table(results: "Results", metric: str, basis: str) -> pd.DataFrame:
     """A row for each case of each `Choice`, with means and intervals over the seeds they share."""
-    readings, rows = Readings(results), []
-    direction = _direction(results, readings, metric, basis)
+    outcomes, rows = Outcomes(results), []
+    direction = _direction(results, outcomes, metric, basis)
     for choice in choices(results):
         seeds = _shared_seeds(choice.cases)
-        reference = _most_engaging(readings, choice.references, seeds)
+        reference = _most_engaging(outcomes, choice.references, seeds)
         own = pd.DataFrame(
-            _row(readings, choice, _on(case, seeds), reference, metric, basis)
+            _row(outcomes, choice, _on(case, seeds), reference, metric, basis)
             for case in choice.cases
         )
         possible = own["case"].isin([case.label for case in _possible(results, choice.cases)])
@@ -71,24 +70,24 @@ def best(results: "Results", max_cost: float, metric: str, basis: str) -> pd.Dat
     """A row for each `Choice`. The luckiest of many looks too good on the seeds that picked it."""
     if not 0 <= max_cost <= 1:
         raise InputError(f"max_cost = {max_cost}: should be a share from 0 to 1, such as 0.02")
-    readings, rows = Readings(results), []
-    direction = _direction(results, readings, metric, basis)
+    outcomes, rows = Outcomes(results), []
+    direction = _direction(results, outcomes, metric, basis)
     for choice in choices(results):
         cases = _possible(results, choice.cases)
         seeds = _shared_seeds([*cases, *choice.references])
         if not cases or len(seeds) < 2:
             continue
         picking, reporting = seeds[: len(seeds) // 2], seeds[len(seeds) // 2 :]
-        reference = _most_engaging(readings, choice.references, picking)
-        floor = (1 - max_cost) * mean(readings.engagement(_on(reference, picking).cells))
+        reference = _most_engaging(outcomes, choice.references, picking)
+        floor = (1 - max_cost) * mean(outcomes.engagement(_on(reference, picking).cells))
         bias = np.full(len(cases), np.nan)
         for place, case in enumerate(cases):
             cells = _on(case, picking).cells
-            if mean(readings.engagement(cells)) >= floor:
-                bias[place] = direction * mean(readings.of(cells, metric, basis))
+            if mean(outcomes.engagement(cells)) >= floor:
+                bias[place] = direction * mean(outcomes.of(cells, metric, basis))
         if not np.isnan(bias).all():
             winner = _on(cases[np.nanargmin(bias)], reporting)
-            row = _row(readings, choice, winner, reference, metric, basis)
+            row = _row(outcomes, choice, winner, reference, metric, basis)
             held = row["engagement"] >= -max_cost
             rows.append(row | {"held": held, "picked_on": picking, "reported_on": reporting})
     return _grid_first(results, pd.DataFrame(rows))
@@ -118,8 +117,8 @@ def _possible(results: "Results", cases: list[Case]) -> list[Case]:
     ]
 
 
-def _direction(results: "Results", readings: Readings, metric: str, basis: str) -> float:
-    direction = readings.of(results.experiment.cells[:1], metric, basis, "direction")[0]
+def _direction(results: "Results", outcomes: Outcomes, metric: str, basis: str) -> float:
+    direction = outcomes.of(results.experiment.cells[:1], metric, basis, "direction")[0]
     if not direction and metric not in _FAIRER_IF_LOWER:
         raise InputError(f"{metric} is no measure of bias. Use one such as gini, aplt or upd.")
     return float(direction or 1)
@@ -133,23 +132,23 @@ def _shared_seeds(cases: list[Case]) -> list[int]:
     return sorted(set.intersection(*({cell.seed for cell in case.cells} for case in cases)))
 
 
-def _most_engaging(readings: Readings, cases: list[Case], seeds: list[int]) -> Case:
-    return max(cases, key=lambda case: mean(readings.engagement(_on(case, seeds).cells)))
+def _most_engaging(outcomes: Outcomes, cases: list[Case], seeds: list[int]) -> Case:
+    return max(cases, key=lambda case: mean(outcomes.engagement(_on(case, seeds).cells)))
 
 
 def _row(
-    readings: Readings, choice: Choice, case: Case, reference: Case, metric: str, basis: str
+    outcomes: Outcomes, choice: Choice, case: Case, reference: Case, metric: str, basis: str
 ) -> dict[str, Any]:
     by_seed = {cell.seed: cell for cell in reference.cells}
     paired = [by_seed.get(cell.seed) for cell in case.cells]
-    values = readings.of(case.cells, metric, basis)
+    values = outcomes.of(case.cells, metric, basis)
     row = {"arm": case.arm, **choice.values, **case.values, "case": case.label}
     row |= {"where": describe(choice.values), "against": reference.label}
     estimates = {
         "value": values,
-        "change": values - readings.of(paired, metric, basis),
-        "engagement": relative(readings.engagement(case.cells), readings.engagement(paired)),
-        "utility": readings.of(case.cells, "utility", "exposure"),
+        "change": values - outcomes.of(paired, metric, basis),
+        "engagement": relative(outcomes.engagement(case.cells), outcomes.engagement(paired)),
+        "utility": outcomes.of(case.cells, "utility", "exposure"),
     }
     for name, samples in estimates.items():
         row[name], row[f"{name}_low"], row[f"{name}_high"] = interval_of(samples)

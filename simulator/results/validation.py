@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
-from recloop.arrays import Floats
+from recloop.arrays import Array, Floats
+from recloop.results.stored import front_door
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+SHARES = np.linspace(0, 1, 401)
 
 
 @dataclass(frozen=True, repr=False)
@@ -17,7 +20,7 @@ class Validation:
     """The simulated audience beside what really happened in the held-out part of a log."""
 
     table: pd.DataFrame
-    """`level, metric, real, simulated, raw`. `raw` forecasts that popularity stays as it was."""
+    """`level, metric, real, simulated, raw`. `raw` assumes that past popularity holds."""
     lorenz: Mapping[str, Mapping[str, Floats]]
     """By level, the `real`, `simulated` and `raw` Lorenz curves."""
     data: Mapping[str, Any]
@@ -39,18 +42,18 @@ class Validation:
         return cls(table, {}, stored["data"], stored["notes"])
 
     def plot(self) -> "Figure":
-        from recloop.report.validation import lorenz_figure
-
-        return lorenz_figure(self)
+        return front_door("report.validation:lorenz_figure")(self)
 
     def _repr_html_(self) -> str:
-        from recloop.report.page import in_notebook
-        from recloop.report.validation import validation_section
-
-        return in_notebook([validation_section(self)])
+        return front_door("report.validation:validation_in_notebook")(self)
 
     def __repr__(self) -> str:
-        from recloop.report.terminal import as_plain_text
-        from recloop.report.validation import render
+        return front_door("report.validation:as_text")(self)
 
-        return as_plain_text(render(self))
+
+def lorenz_curve(counts: Array) -> Floats:
+    """The share of events held by the lowest part of the catalogue, at each of `SHARES`."""
+    if not counts.sum() > 0:
+        return np.full(len(SHARES), np.nan)
+    held = np.append(0, np.cumsum(np.sort(counts))) / counts.sum()
+    return np.interp(SHARES, np.linspace(0, 1, len(held)), held)

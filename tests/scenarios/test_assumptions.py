@@ -12,7 +12,7 @@ from recloop import InputError
 from recloop.agents.audience.neighbourhood import NeighbourhoodTaste
 from recloop.arrays import first_ids
 from recloop.events import Events
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
 from samples import quick, random_log, rounds_of, row, rows
 
 DAY = 86_400
@@ -23,7 +23,7 @@ def engaged(rounds):
 
 
 def test_neighbourhood_affinity_is_the_same_for_pairs_and_tables(movies):
-    taste = NeighbourhoodTaste.fit(movies.events, movies.shape, Luck.of_seed(0))
+    taste = NeighbourhoodTaste.fit(movies.events, movies.shape, RandomStream.of_seed(0))
     users, items = np.indices(movies.shape, np.int32).reshape(2, -1)
     for state in (taste, taste.drawn_towards(movies.events[:200], 0.2)):
         table = state.affinity_table(*map(first_ids, movies.shape))

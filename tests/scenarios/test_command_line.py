@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from recloop.agents.registry import BUILT_IN
-from recloop.scenarios.schema.files import bundled
-from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.config.files import bundled
+from recloop.scenarios.config.overrides import build_scenario
 from samples import SMALL_FLAGS
 
 SCRIPTS = sorted((Path(__file__).parents[2] / "scenarios").glob("[a-z]*.py"))

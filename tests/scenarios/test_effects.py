@@ -23,7 +23,6 @@ IDLE = [
     ("run", "evaluate.tune.models.als.factors", "[4, 8]", "only evaluate tunes"),
     ("evaluate", "rerankers.cp.from_round", "2", "has no rounds"),
     ("evaluate", "rerankers.discount.rise_over", "20", "has no rounds"),
-    ("evaluate", "resample", "1", "only the loop"),
     ("evaluate", "evaluate.positive_rating", "4", "engagement"),
     ("validate", 'grid."audience.like_rate"', "[0.1, 0.2]", "takes no grid"),
 ]

@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import recloop
-from recloop.scenarios.evaluation.engagement import EngagementTrial
-from recloop.scenarios.evaluation.lists import ListTrial
-from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.config.overrides import build_scenario
+from recloop.scenarios.studies.engagement import EngagementSplit
+from recloop.scenarios.studies.splits import ListSplit
 from samples import SMALL_FLAGS, SMALL_WORLD, random_log, row, rows
 
 ENGAGEMENT = {"evaluate.form": "engagement", "evaluate.positive_rating": 4}
@@ -22,7 +23,7 @@ def evaluate(data, arms, scenario="item-to-user", **settings):
 def test_the_popular_row_is_what_a_count_by_hand_gives():
     log = pd.DataFrame([(user, item) for user in range(40) for item in range(user + 1)])
     data = recloop.load(log.set_axis(["user", "item"], axis=1))
-    training = ListTrial(build_scenario({"k": 40}), data).training.events
+    training = ListSplit(build_scenario({"k": 40}), data, 0).training.events
     assert len(training) == 0.8 * len(data.events)
     held = len(data.events) - len(training)
     tested = len(set(data.events.users[~np.isin(data.events.pairs(), training.pairs())]))
@@ -44,8 +45,8 @@ def test_no_model_beats_chance_on_a_log_with_no_pattern(form):
 
 
 def test_a_split_by_time_trains_only_on_the_past(movies):
-    for trial, form in ((ListTrial, {}), (EngagementTrial, ENGAGEMENT)):
-        training = trial(build_scenario({}, form, {"evaluate.split": "time"}), movies).training
+    for split, form in ((ListSplit, {}), (EngagementSplit, ENGAGEMENT)):
+        training = split(build_scenario({}, form, {"evaluate.split": "time"}), movies, 0).training
         times = np.concatenate([part.times for part in (training.events, training.ignored) if part])
         assert times.max() <= np.quantile(movies.events.times, 0.8)
         assert len(times) == pytest.approx(0.8 * len(movies.events), rel=0.01)
@@ -73,9 +74,9 @@ def test_each_type_has_its_own_prediction_and_is_thresholded_to_its_own_rate(mov
 
 def test_raw_is_the_gini_of_the_real_held_out_engagements():
     data = recloop.load()
-    trial = EngagementTrial(build_scenario({}, ENGAGEMENT), data)
+    split = EngagementSplit(build_scenario({}, ENGAGEMENT), data, 0)
     raw = row(evaluate(data, ["random"], set=ENGAGEMENT).table, metric="gini").raw
-    assert raw == pytest.approx(recloop.metrics.gini(trial.test.item_counts), abs=0.015)
+    assert raw == pytest.approx(recloop.metrics.gini(split.test.item_counts), abs=0.015)
 
 
 def test_a_bare_log_gets_sampled_negatives_and_says_so():
@@ -106,7 +107,7 @@ def test_each_point_of_a_grid_is_what_it_would_be_alone(movies):
 def test_tuning_picks_on_the_training_data_alone(movies):
     values = [1e-3, 20, 1e6]
     tuned = evaluate(movies, ["als", "als+cp"], tune={"models.als.regularization": values})
-    training = ListTrial(build_scenario({}), movies).training
+    training = ListSplit(build_scenario({}), movies, 0).training
     inner = evaluate(training, ["als"], grid={"models.als.regularization": values}).table
     assert list(tuned.tuning["value"]) == list(rows(inner, metric="precision")["value"])
     best = values[tuned.tuning["value"].argmax()]
@@ -138,7 +139,7 @@ def test_the_folder_is_enough_to_repeat_the_study_and_is_never_overwritten(cli):
         ("--set evaluate.form=engagement", "no lists to re-rank"),
         ("--set evaluate.test_share=1e-9", "nothing to test on"),
         ("--set evaluate.tune_by=rce", "not measured on lists"),
-        ("--grid audience.adoption=0,1", "belongs to the loop"),
+        ("--grid audience.adoption=0,1", "evaluate does not use it"),
         ("--tune models.bpr.factors=4,8", "not an option of any arm"),
         ("--tune models.als.factros=4,8", 'Did you mean "models.als.factors"'),
         ("--tune models.als.factors=4,8 --grid models.als.factors=4,8", "both tuned and"),
@@ -177,3 +178,64 @@ def test_elahi_2021_reaches_the_papers_accuracy(real_data):
     assert len(areas) == 3
     assert (areas["value"] >= areas["published"]).all()
     assert (rows(evaluation.table, metric="rce")["value"] > 0).all()
+
+
+def test_seeds_give_an_interval_over_their_own_splits_on_any_number_of_jobs(movies):
+    study = {"data": movies, "arms": ["popular", "als+cp"], "progress": False}
+    one, two = (recloop.evaluate(**study, seeds=3, jobs=jobs) for jobs in (1, 2))
+    pd.testing.assert_frame_equal(one.table, two.table, check_exact=True)
+    alone = [
+        row(recloop.evaluate(**study, seed=seed).table, arm="als+cp", metric="ndcg")["value"]
+        for seed in range(3)
+    ]
+    found = row(one.table, arm="als+cp", metric="ndcg")
+    ends = stats.ttest_1samp(alone, 0).confidence_interval()
+    assert found[["value", "low", "high", "seeds"]].tolist() == pytest.approx(
+        [np.mean(alone), *ends, 3]
+    )
+    assert f"±{found['high'] - found['value']:.3f}" in str(one)
+
+
+def test_a_folder_of_evaluate_is_extended_and_no_run_is_repeated(movies):
+    study = {"data": movies, "out": "here", "progress": False, "jobs": 1}
+    recloop.evaluate(arms=["popular"], **study)
+    before = {path: path.stat().st_mtime_ns for path in Path("here/runs").iterdir()}
+    recloop.evaluate(arms=["popular"], seeds=2, **study)
+    recloop.evaluate(arms=["als"], **study)
+    assert {path: path.stat().st_mtime_ns for path in before} == before
+    for table in (recloop.Evaluation.open("here").table, pd.read_csv("here/table.csv")):
+        assert dict(zip(table["arm"], table["seeds"], strict=True)) == {"popular": 2, "als": 1}
+    with pytest.raises(recloop.InputError, match="results of evaluate"):
+        recloop.run(rounds=1, **study)
+
+
+def test_evaluate_and_validate_prepare_the_data_as_run_does(movies):
+    plain, resampled = (
+        recloop.evaluate(
+            data=movies, arms=["popular"], groups=["user.taste"], resample=number, progress=False
+        ).table
+        for number in (0, 1)
+    )
+    assert {"user.taste=niche", "user.taste=blockbuster"} <= set(plain["group"])
+    slots = [row(table, metric="events")["value"] for table in (plain, resampled)]
+    assert slots[1] / slots[0] == pytest.approx(0.8, abs=0.08)
+    assert not recloop.validate(data=movies, resample=1).table.equals(
+        recloop.validate(data=movies).table
+    )
+
+
+def test_a_papers_table_is_data_in_the_scenario(movies):
+    paper = {
+        "source": "A paper",
+        "data": "its log",
+        "sizes": [150, 300, 5000],
+        "target": "held-out",
+    }
+    paper |= {"metrics": ["precision"], "rows": {"popular": [0.5]}}
+    found = recloop.evaluate(
+        data=movies, arms=["popular"], evaluate={"published": paper}, progress=False
+    )
+    assert found.published["published"].tolist() == [0.5]
+    assert "[0.500]" in str(found)
+    by_name = build_scenario({"evaluate": {"published": "elahi-2021"}})
+    assert by_name.evaluate.published == build_scenario("elahi-2021").evaluate.published

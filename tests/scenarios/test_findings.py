@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import recloop
-from recloop.agents.component import Component, ModelOptions
+from recloop.agents.base import Component, ModelOptions
 from recloop.agents.models import MODELS
-from recloop.scenarios.schema import arms
+from recloop.scenarios.config import arms
 from samples import quick, row, rows
 
 ARMS = ["random", "popular", "als", "als+cp", "als+xq", "als+fair", "oracle", "proportional"]

@@ -3,16 +3,15 @@ from pathlib import Path
 
 import pytest
 
-from recloop import InputError
-from recloop.scenarios.studies import memory
-from recloop.scenarios.studies.memory import Size, fit_jobs
+from recloop import InputError, memory
+from recloop.scenarios.runner.memory import Size, fit_jobs
 
 PLATFORM = Size(10**6, 10**5, 50 * 10**6, 20, 10, visiting=0.1, candidates=100, factors=32)
 
 
 @pytest.fixture
 def limit(monkeypatch):
-    return lambda gigabytes: monkeypatch.setattr(memory, "memory_limit", lambda: gigabytes * 1e9)
+    return lambda gigabytes: monkeypatch.setattr(memory, "_limits", lambda: [gigabytes * 1e9])
 
 
 def test_a_real_platform_fits_in_8_gb_one_run_at_a_time(limit):

@@ -1,7 +1,7 @@
 import pytest
 
 import recloop
-from recloop.data.facts import facts
+from recloop.metrics.facts import facts
 from recloop.popularity import PopularityOptions
 
 

@@ -10,10 +10,11 @@ import pytest
 
 import recloop
 from recloop.agents.registry import BUILT_IN
+from recloop.core.people import by_creator
 from recloop.events import Events
 from recloop.metrics import gini
-from recloop.scenarios.worlds.social import LANGUAGES
-from recloop.scenarios.worlds.social_posts import MIX
+from recloop.scenarios.synthetic.social import LANGUAGES
+from recloop.scenarios.synthetic.social_posts import MIX
 from samples import quick, rounds_of, row, rows
 
 PEOPLE = {"kind": "user-to-user"}
@@ -67,13 +68,19 @@ def test_nobody_is_offered_themselves_or_someone_they_follow(social, arm):
         follows |= set(done.feedback.engaged.pairs())
 
 
-def test_a_follow_brings_that_persons_posts_and_they_train_the_model(social):
+def test_follows_and_what_is_then_read_both_train_the_model(social):
+    environment = recloop.Environment(data=social, rounds=1, **PEOPLE)
+    outcome = environment.step(environment.top(environment.log.item_counts))
+    follows, read = outcome.feedback.engaged, by_creator(social, outcome.reading[1].engaged)
+    assert min(len(follows), len(read)) > 0
+    assert (environment.log.engaged[1].pairs() == Events.join([follows, read]).pairs()).all()
+
+
+def test_a_follow_brings_that_persons_posts(social):
     def after_following(feed):
         rounds = rounds_of(social, "random", **PEOPLE, audience={"feed": feed, "adoption": 1})
         follows = Events.join([done.feedback.engaged for done in rounds]).pairs()
-        feedback = rounds[-1].feedback
-        assert len(feedback.lessons) == len(feedback.engaged) + len(feedback.with_items.engaged)
-        read = feedback.lessons[len(feedback.engaged) :]
+        read = by_creator(social, rounds[-1].reading[1].engaged)
         return np.isin(read.pairs(), follows).mean()
 
     assert after_following(0.9) > 2 * after_following(0)

@@ -162,9 +162,18 @@ def test_the_checks_pass_sound_plugins_and_catch_unseeded_ones():
         testing.check_model(Unseeded)
 
 
-@pytest.mark.parametrize("name", BUILT_IN["rerankers"])
-def test_the_built_in_rerankers_pass_the_same_checks(name):
-    testing.check_reranker(name)
+CHECKS = {
+    "rerankers": testing.check_reranker,
+    "metrics": testing.check_metric,
+    "processes": testing.check_process,
+}
+
+
+@pytest.mark.parametrize(
+    ("section", "name"), [(own, name) for own in CHECKS for name in BUILT_IN[own]]
+)
+def test_the_built_ins_pass_the_same_checks(section, name):
+    CHECKS[section](name)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 import pandas as pd
 import pytest
 
-from recloop.scenarios.schema.arms import resolve_arms
-from recloop.scenarios.schema.overrides import build_scenario
-from recloop.scenarios.studies.load import load_data
-from recloop.scenarios.studies.replicate import replicate
-from recloop.scenarios.studies.stage import Stage
-from samples import quick, rows
+from recloop.scenarios.config.overrides import build_scenario
+from recloop.scenarios.runner.load import load_data
+from recloop.scenarios.runner.plan import make_plan
+from recloop.scenarios.runner.workers import perform
+from recloop.scenarios.studies.run import LOOP
+from samples import quick, rows, shared_fit
 
 ARMS = ["random", "als+cp", "bpr"]
 
@@ -48,7 +48,7 @@ def test_threads_change_no_number():
         {"arms": ["als+hybrid", "bpr", "random"], "rounds": 2},
         {"world": {"users": 5000, "items": 700, "events": 50_000}},
     )
-    stage = Stage.prepare(scenario, load_data(scenario))
-    for arm in resolve_arms(scenario):
-        one, two = (replicate(stage, scenario, arm, 0, threads).history for threads in (1, 2))
+    fit = shared_fit(scenario, load_data(scenario))
+    for task in make_plan(LOOP, scenario.model_copy(update={"seeds": 1})).tasks:
+        one, two = (perform(fit, task, threads)[1].history for threads in (1, 2))
         assert one.tobytes() == two.tobytes()

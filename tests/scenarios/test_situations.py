@@ -9,7 +9,7 @@ import pytest
 
 import recloop
 from recloop import InputError
-from recloop.scenarios.schema.overrides import build_scenario
+from recloop.scenarios.config.overrides import build_scenario
 from samples import quick, random_log, row
 
 SCENARIO = 'description = "Café"\nrounds = 3\n\n[data]\nsource = "log.csv"\n'

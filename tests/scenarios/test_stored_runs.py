@@ -134,7 +134,7 @@ def test_a_class_with_no_file_is_known_by_what_it_holds():
 
 
 def test_another_version_of_a_library_is_another_experiment(monkeypatch):
-    from recloop.scenarios.studies import plan
+    from recloop.scenarios.runner import plan
 
     run()
     newer = plan.versions() | {"numpy": "99"}

@@ -18,7 +18,7 @@ import pytest
 import recloop
 from recloop import InputError, Results
 from recloop.results.run import Run
-from recloop.scenarios.studies import workers
+from recloop.scenarios.runner import loop, workers
 from samples import random_log
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -161,15 +161,15 @@ def test_a_failed_write_or_a_cut_file_is_made_good(expected, cli, monkeypatch):
 def test_a_failed_run_is_named_and_the_others_finish(
     expected, cli, monkeypatch, arm, error, status
 ):
-    real = workers.replicate
+    real = loop.make_platform
 
-    def fails_at_one_point(stage, scenario, which, *rest):
-        if which.name == arm and scenario.k == 3:
+    def fails_at_one_point(which, k, state):
+        if which.name == arm and k == 3:
             raise error
-        return real(stage, scenario, which, *rest)
+        return real(which, k, state)
 
     with monkeypatch.context() as patch:
-        patch.setattr(workers, "replicate", fails_at_one_point)
+        patch.setattr(loop, "make_platform", fails_at_one_point)
         found, output, messages = cli(*COMMAND[3:], "--jobs=1")
     assert found == status
     assert f"{arm}, rerankers.cp.weight=0.3, k=3, seed 0, 1, 2, 3" in messages
@@ -183,12 +183,12 @@ def test_a_failed_run_is_named_and_the_others_finish(
 
 
 def test_a_run_that_always_kills_its_worker_is_the_only_one_to_fail(monkeypatch):
-    def perform(stage, task, threads):  # travels by value, so that the workers get it
-        from recloop.scenarios.studies.workers import perform
+    def perform(shared, task, threads):  # travels by value, so that the workers get it
+        from recloop.scenarios.runner.workers import perform
 
         if task.arm.name == "popular" and task.seed == 1:
             os._exit(1)
-        return perform(stage, task, threads)
+        return perform(shared, task, threads)
 
     monkeypatch.setattr(workers, "perform", perform)
     with pytest.raises(recloop.RunError, match=r"1 of 4 .*\n.*died.*\n  popular, seed 1") as caught:
@@ -213,14 +213,14 @@ def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_dies(expected, mo
             real(run, file)
 
         monkeypatch.setattr(Run, "write", kills_a_worker)
-        monkeypatch.setattr(workers, "replicate", None)  # nothing may run in this process
+        monkeypatch.setattr(loop, "make_platform", None)  # nothing may run in this process
         sweep(LOG, cluster=cluster.scheduler_address)  # with no file for a worker to read
     assert_complete(expected)
 
 
 def test_a_cluster_that_does_not_answer_is_refused(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("recloop.scenarios.studies.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("recloop.scenarios.runner.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         port = closed.getsockname()[1]

@@ -5,11 +5,13 @@ import pytest
 
 import recloop
 from recloop import InputError, Results
-from recloop.scenarios.schema.grid import point_at
-from recloop.scenarios.schema.overrides import build_scenario, parse_grid
-from recloop.scenarios.studies import workers
-from recloop.scenarios.studies.engine import conduct
-from recloop.scenarios.studies.stage import Stage
+from recloop.agents.audience.parameters import AudienceParameters
+from recloop.scenarios.config.grid import point_at
+from recloop.scenarios.config.overrides import build_scenario, parse_grid
+from recloop.scenarios.runner import loop
+from recloop.scenarios.runner.execute import execute
+from recloop.scenarios.runner.plan import make_plan
+from recloop.scenarios.studies.run import LOOP
 from samples import SMALL_FLAGS, quick, random_log
 
 LOG = random_log(0)
@@ -29,8 +31,8 @@ def assert_identical(found, expected):
 @pytest.fixture
 def done(monkeypatch):
     """The arm of each run that is really carried out. No figures are drawn."""
-    arms, real = [], workers.replicate
-    monkeypatch.setattr(workers, "replicate", lambda *it: arms.append(it[2].name) or real(*it))
+    arms, real = [], loop.make_platform
+    monkeypatch.setattr(loop, "make_platform", lambda *it: arms.append(it[0].name) or real(*it))
     monkeypatch.setattr("recloop.report.figures.standard_figures", lambda results: [])
     return arms
 
@@ -59,8 +61,8 @@ def test_each_point_has_the_numbers_of_a_plain_run(key, values):
 
 
 def test_a_run_that_a_key_does_not_touch_is_done_once(done, monkeypatch):
-    fits, real = [], Stage.prepare
-    monkeypatch.setattr(Stage, "prepare", lambda *it: fits.append(1) or real(*it))
+    fits, real = [], AudienceParameters.fit
+    monkeypatch.setattr(AudienceParameters, "fit", lambda *it: fits.append(1) or real(*it))
     results = sweep({WEIGHT: [0.1, 0.5, 0.9], "models.als.factors": [2, 4]}, seeds=1)
     assert {arm: done.count(arm) for arm in done} == {"als+cp": 6, "als": 2, "organic": 1}
     assert len(fits) == 1
@@ -132,7 +134,7 @@ def test_the_stored_scenario_lets_a_variant_inherit_the_grid():
 def test_points_need_not_be_a_product():
     scenario = build_scenario({"data": {"source": LOG}, "rounds": 2, "seeds": 2})
     points = [point_at(scenario, values) for values in ({}, {"k": 3}, {ADOPTION: 1})]
-    results = conduct(scenario, points, jobs=1, progress=False, out="here")
+    results = execute(make_plan(LOOP, scenario, points), jobs=1, progress=False, out="here")
     labels = [case.label for case in results.cases if case.arm == "als"]
     assert labels == ["als", "als, k=3", "als, adoption=1"]
     assert len(results.summary[["k", ADOPTION]].drop_duplicates()) == 3

@@ -11,8 +11,8 @@ import recloop
 from recloop.agents.audience.fitting import fit_preferences
 from recloop.agents.audience.options import AudienceOptions
 from recloop.arrays import first_ids
-from recloop.scenarios.schema.overrides import build_scenario
-from recloop.scenarios.studies.validate import fit_audience, hold_out
+from recloop.scenarios.config.overrides import build_scenario
+from recloop.scenarios.studies.validate import divide, fit_audience
 from samples import SMALL_FLAGS, world_with_known_liking
 
 
@@ -31,20 +31,20 @@ def test_the_command_prints_rows_of_json_or_a_finding(cli):
 
 
 def test_a_log_with_no_times_is_split_at_random_and_says_so(movies):
-    assert (
-        "no usable times" in recloop.validate(data=movies.to_frame().drop(columns="time")).notes[0]
-    )
+    notes = recloop.validate(data=movies.to_frame().drop(columns="time")).notes
+    assert notes[0].startswith("Read the DataFrame")
+    assert "The log has no usable times. Held out: a random" in notes[2]
 
 
 @pytest.mark.parametrize("truth", ["factors", "neighbours"])
 def test_the_held_out_part_reaches_no_fit(movies, truth):
     scenario = build_scenario({"audience": {"truth": truth}})
     data = replace(movies, events=replace(movies.events, times=np.arange(len(movies.events)) * 1.0))
-    held = np.isin(data.events.times, hold_out(scenario, data)[1].times)
+    held = np.isin(data.events.times, divide(scenario, data)[1].times)
     items = data.events.items.copy()
     items[held] = np.random.default_rng(0).permutation(items[held])
     permuted = replace(data, events=replace(data.events, items=items))
-    fits = [fit_audience(scenario, hold_out(scenario, log)[0]) for log in (data, permuted)]
+    fits = [fit_audience(scenario, divide(scenario, log)[0]) for log in (data, permuted)]
     assert pickle.dumps(fits[0].preferences) == pickle.dumps(fits[1].preferences)
 
 

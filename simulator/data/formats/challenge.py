@@ -13,10 +13,10 @@ from recloop.data.formats.challenge_rows import Rows, read_rows
 from recloop.data.ids import Coded, as_arrow, encode, from_arrow
 from recloop.data.inputs import Authorship, Inputs
 from recloop.data.interactions import Interactions
-from recloop.data.io.memory import release_memory
 from recloop.data.options import DataOptions
 from recloop.errors import InputError
 from recloop.events import Events
+from recloop.memory import release_memory
 
 
 def read_challenge(paths: Sequence[Path], options: DataOptions) -> Inputs:

@@ -15,8 +15,8 @@ from recloop.arrays import Array
 from recloop.data.engagement_types import OF_POSTS
 from recloop.data.filters import OUTSIDE_THE_SAMPLE, in_sample
 from recloop.data.io.files import opening_bytes, read_text, reading
-from recloop.data.io.memory import release_memory
 from recloop.errors import InputError
+from recloop.memory import release_memory
 
 _FEW = pa.dictionary(pa.int32(), pa.string())
 _PERSON = {

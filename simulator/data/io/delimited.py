@@ -18,10 +18,10 @@ from recloop.data.ids import from_arrow
 from recloop.data.io.files import open_text
 from recloop.data.io.headers import TYPE_SUFFIX, distinct_headers, letters
 from recloop.data.io.layout import Layout
-from recloop.data.io.memory import release_memory
 from recloop.data.io.quoting import Record, read_record
 from recloop.data.io.table import Table
 from recloop.errors import InputError
+from recloop.memory import release_memory
 
 BLOCK = 2**23
 ONE_PAIR_A_LINE = "If a line is a user and all of their items, save one user and one item a line."

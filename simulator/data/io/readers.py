@@ -15,9 +15,9 @@ from recloop.data.io.files import data_files, open_text, opening_lines, reading,
 from recloop.data.io.frames import to_pandas, with_plain_types
 from recloop.data.io.headers import distinct_headers
 from recloop.data.io.layout import find_layout, find_start
-from recloop.data.io.memory import release_memory
 from recloop.data.io.table import Table
 from recloop.errors import InputError
+from recloop.memory import release_memory
 
 _PARQUET = (".parquet", ".pq")
 _JSON = (".json", ".jsonl", ".ndjson")

@@ -7,17 +7,16 @@ import pytest
 import recloop
 from recloop.agents.features import FEATURE_SETS, memo
 from recloop.agents.features.attributes import flags
-from recloop.agents.features.examples import Examples, examples_of_round
-from recloop.agents.features.negatives import sampled_negatives
+from recloop.agents.features.examples import Examples, examples_of_round, sampled_negatives
 from recloop.agents.features.table import FeatureTable
-from recloop.log import Log
-from recloop.luck import Luck
+from recloop.core.log import Log
+from recloop.random_stream import RandomStream
 from samples import random_log
 
 
 def examples(log, names, target=None, table=None):
     table = table or FeatureTable(log.data, names)
-    return Examples.join(list(examples_of_round(log, 0, table, 2, target, Luck.of_seed(0))))
+    return Examples.join(list(examples_of_round(log, 0, table, 2, target, RandomStream.of_seed(0))))
 
 
 @pytest.mark.parametrize("name", ["ml-100k", "ml-1m"])
@@ -98,7 +97,7 @@ def test_negatives_are_the_ignored_pairs_where_there_are_any(movies):
 def test_sampled_negatives_are_unseen_items_that_existed_at_the_time():
     log = Log(recloop.load(random_log(0)))
     spell = log.data.events[:30]
-    negatives = sampled_negatives(log, spell, 5, Luck.of_seed(0))
+    negatives = sampled_negatives(log, spell, 5, RandomStream.of_seed(0))
     assert len(negatives) > 30
     assert set(negatives.items) <= set(spell.items)
     assert not np.isin(negatives.pairs(), log.events.pairs()).any()

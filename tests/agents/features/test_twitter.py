@@ -4,8 +4,8 @@ import pandas as pd
 import recloop
 from challenge_format import write_challenge
 from recloop.agents.features.twitter import Twitter
+from recloop.core.people import follow_log, training_log
 from recloop.events import Events
-from recloop.people import follow_log, training_log
 
 
 def features(data, pairs, seen):

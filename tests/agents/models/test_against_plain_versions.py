@@ -8,20 +8,20 @@ import xgboost
 
 import recloop
 from recloop.agents.features.table import FeatureTable
-from recloop.agents.models.neighbours import build_search
+from recloop.agents.models.knn import build_search
 from recloop.agents.models.svdpp import run_epoch
 from recloop.agents.registry import find
 from recloop.arrays import first_ids
+from recloop.core.log import Log
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.log import Log
-from recloop.luck import Luck
+from recloop.random_stream import RandomStream
 from samples import SMALL_FLAGS
 
 
 def fitted(name, data, **options):
     builder = find("models", name)
-    model = builder(builder.Options(**options), Luck.of_seed(0))
+    model = builder(builder.Options(**options), RandomStream.of_seed(0))
     model.check(data)
     model.fit(Log(data))
     return model
@@ -76,7 +76,7 @@ def test_what_is_not_a_classifier_is_refused(movies, name):
 def test_each_search_finds_the_nearest_points(method, columns, recall):
     points, queries = np.split(np.random.default_rng(0).random((1700, columns), np.float32), [1500])
     nearest = np.argsort(np.linalg.norm(points - queries[:, None], axis=2), axis=1)[:, :3]
-    found = build_search(points, 3, method, Luck.of_seed(0))(queries)
+    found = build_search(points, 3, method, RandomStream.of_seed(0))(queries)
     assert (found[:, :, None] == nearest[:, None]).any(axis=2).mean() >= recall
 
 
@@ -173,4 +173,4 @@ def test_without_torch_or_annoy_the_rest_works_and_the_extra_is_named(cli, monke
     for flags, extra in (("mlp", "neural"), ("knn --set models.knn.search=annoy", "annoy")):
         status, _, message = cli("run", "--arm", *flags.split(), *SMALL_FLAGS)
         assert status == 2
-        assert f"recloop[{extra}]" in message
+        assert f".[{extra}]" in message

@@ -7,16 +7,15 @@ from scipy import stats
 
 import recloop
 from recloop.agents.models import bpr
-from recloop.agents.models.bpr import BPR
-from recloop.agents.models.bpr_step import ascend
-from recloop.log import Log
-from recloop.luck import Luck
+from recloop.agents.models.bpr import BPR, ascend
+from recloop.core.log import Log
+from recloop.random_stream import RandomStream
 from recloop.threads import using_threads
-from samples import random_log, row
+from samples import add_round, random_log, row
 
 
 def fitted(log, seed=0, **options):
-    model = BPR(BPR.Options(**options), Luck.of_seed(seed))
+    model = BPR(BPR.Options(**options), RandomStream.of_seed(seed))
     model.fit(log)
     return model
 
@@ -116,7 +115,7 @@ def test_an_item_takes_no_part_until_it_has_an_event(movies):
     item, log = movies.events.items[new][0], Log(replace(movies, events=movies.events[~new]))
     model = fitted(log)
     assert not model.item_factors[item].any()
-    log.append(movies.events[new], movies.events[:0])
+    add_round(log, movies.events[new])
     model.fit(log)
     assert scores(model)[movies.events.users[new], item].mean() > 0.5
 

@@ -13,9 +13,9 @@ from recloop.agents.models import MODELS
 from recloop.agents.registry import find
 from recloop.agents.rerankers import RERANKERS
 from recloop.arrays import first_ids
-from recloop.log import Log
-from recloop.luck import Luck
-from samples import quick, random_log, row, rows
+from recloop.core.log import Log
+from recloop.random_stream import RandomStream
+from samples import add_round, quick, random_log, row, rows
 
 NAMES = [name for name in MODELS if name != "oracle"]
 RANKERS = [name for name in NAMES if name not in ("random", "personal-average")]
@@ -24,7 +24,7 @@ every_model = pytest.mark.parametrize("name", NAMES)
 
 def fitted(name, log, **options):
     builder = find("models", name)
-    model = builder(builder.Options(**options), Luck.of_seed(0))
+    model = builder(builder.Options(**options), RandomStream.of_seed(0))
     model.check(log.data)
     model.fit(log)
     return model
@@ -36,7 +36,7 @@ def all_scores(model, data):
 
 def play_a_round(log):
     new = log.data.events[:200]
-    log.append(replace(new, items=np.roll(new.items, 7), times=None), new[:0])
+    add_round(log, replace(new, items=np.roll(new.items, 7)))
 
 
 @every_model
@@ -72,9 +72,9 @@ def test_it_runs_on_bare_pairs_with_newcomers_and_empty_rounds(name, size):
     events = data.events[(data.events.users > 0) & (data.events.items > 0)][:size]
     log = Log(replace(data, events=events))
     model = fitted(name, log)
-    log.append(events[:0], events[:0])
+    add_round(log, events[:0])
     model.fit(log)
-    log.append(data.events[:5], data.events[5:9])
+    add_round(log, data.events[:5], data.events[5:9])
     model.fit(log)
     assert np.isfinite(all_scores(model, data)).all()
 

@@ -5,18 +5,18 @@ from implicit.cpu.als import AlternatingLeastSquares
 from recloop.agents.models.als import ALS
 from recloop.agents.models.bpr import BPR
 from recloop.arrays import first_ids
-from recloop.log import Log
-from recloop.luck import Luck
+from recloop.core.log import Log
+from recloop.random_stream import RandomStream
 
 
 def scores(builder, data, **options):
-    model = builder(builder.Options(**options), Luck.of_seed(0))
+    model = builder(builder.Options(**options), RandomStream.of_seed(0))
     model.fit(Log(data))
     return model.score(*map(first_ids, data.shape))
 
 
 def test_als_weighs_each_event_by_its_items_inverse_popularity(movies):
-    model, log = ALS(ALS.Options(debias=0.5), Luck.of_seed(0)), Log(movies)
+    model, log = ALS(ALS.Options(debias=0.5), RandomStream.of_seed(0)), Log(movies)
     model.fit(log)
     weights = movies.item_counts[movies.events.items] ** -0.5
     weighted = movies.events.matrix(movies.shape, (weights / weights.mean()).astype(np.float32))

@@ -10,10 +10,10 @@ from scipy.spatial.distance import jensenshannon
 from recloop import InputError
 from recloop.agents.registry import find
 from recloop.arrays import NONE, first_ids
-from recloop.lists import Candidates
-from recloop.log import Log
-from recloop.luck import Luck
+from recloop.core.log import Log
 from recloop.metrics import gini
+from recloop.random_stream import RandomStream
+from recloop.ranking.lists import Candidates
 from samples import quick, random_log
 
 K = 8
@@ -21,7 +21,7 @@ K = 8
 
 def rerank(name, data, candidates, **options):
     builder = find("rerankers", name)
-    reranker = builder(builder.Options(**options), Luck.of_seed(0))
+    reranker = builder(builder.Options(**options), RandomStream.of_seed(0))
     reranker.fit(Log(data))
     return reranker.rerank(candidates, K)
 
@@ -132,7 +132,7 @@ def test_discount(movies, candidates, exponent, level):
 
 def test_the_discount_can_rise_from_round_to_round(movies, candidates):
     builder = find("rerankers", "discount")
-    rising = builder(builder.Options(exponent=1, rise_over=2), Luck.of_seed(0))
+    rising = builder(builder.Options(exponent=1, rise_over=2), RandomStream.of_seed(0))
     rising.fit(Log(movies))
     for exponent in (0.5, 1, 1):
         steady = rerank("discount", movies, candidates, exponent=exponent)

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from recloop.agents.rerankers.minimums import minimum_table, rejection_chance
+from recloop.agents.rerankers.fair import minimum_table, rejection_chance
 
 
 @pytest.mark.parametrize(

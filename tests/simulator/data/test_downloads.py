@@ -12,7 +12,7 @@ import pytest
 import recloop
 from recloop import InputError
 from recloop.data.downloads import CACHE_VARIABLE, DATA_SETS
-from recloop.scenarios.schema.files import read_scenario
+from recloop.scenarios.config.files import read_scenario
 
 
 def zipped(name, text):
@@ -86,7 +86,8 @@ def test_a_data_set_is_downloaded_once_with_its_terms_and_its_directors(owner, c
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("missing", "404"), ("changed", "checksum is wrong"), ("cut short", "IncompleteRead")]
+    ("fault", "message"),
+    [("missing", "404"), ("changed", "checksum is wrong"), ("cut short", "IncompleteRead")],
 )
 def test_a_failed_download_leaves_nothing_and_says_how_to_use_a_local_copy(owner, fault, message):
     owner.cut_short = fault == "cut short"

@@ -78,7 +78,7 @@ def test_last_fm_runs_as_it_is_distributed(real_data):
         352_698,
     )
     summary = quick(data, ["als"], rounds=1, seeds=1).summary
-    assert 0 < rows(summary, arm="als", basis="exposure", metric="gini")["value"].item() < 1
+    assert 0.9 < rows(summary, arm="als", basis="exposure", metric="gini")["value"].item() < 1
     assert len(recloop.load(real_data / "lastfm-2k", kind="user-to-user").events) == 25_434
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import recloop
 from recloop import InputError
-from recloop.data.facts import facts
+from recloop.metrics.facts import facts
 from recloop.popularity import PopularityOptions
 from samples import quick
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import recloop
-from recloop.data.facts import facts
+from recloop.metrics.facts import facts
 from recloop.popularity import PopularityOptions
 
 

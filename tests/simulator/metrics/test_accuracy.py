@@ -4,8 +4,8 @@ from sklearn.metrics import average_precision_score, log_loss, ndcg_score
 
 from recloop.arrays import NONE, first_ids
 from recloop.events import Events
-from recloop.lists import Lists
 from recloop.metrics.accuracy import list_accuracy, pr_auc, rce
+from recloop.ranking.lists import Lists
 
 
 @pytest.mark.parametrize("seed", range(3))

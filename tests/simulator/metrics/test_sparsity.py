@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import recloop
-from recloop.metrics.sparsity import split_half_gap
+from recloop.metrics.definitions import split_half_gap
 from samples import quick, random_log, row
 
 

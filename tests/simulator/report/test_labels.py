@@ -8,7 +8,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.text import Text
 
-from recloop.report.drawing import draw
+from recloop.random_stream import draw
 from recloop.report.style import panels
 from samples import quick, random_log
 

@@ -8,7 +8,7 @@ import pytest
 import recloop
 from recloop import Evaluation, InputError, Results
 from recloop.report.latex import escape
-from recloop.scenarios.studies import fit_check
+from recloop.scenarios.studies.validate import fit_check
 from samples import SMALL_WORLD, quick, random_log, rounds_of, row
 
 

@@ -5,7 +5,7 @@ from scipy import stats
 
 from recloop import InputError
 from recloop.metrics import gini
-from recloop.results.intervals import verdicts
+from recloop.results.comparison import verdicts
 from samples import quick, row, rows
 
 

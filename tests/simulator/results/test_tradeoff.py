@@ -32,7 +32,7 @@ def test_the_pick_is_made_on_some_seeds_and_reported_on_the_others(results, movi
     winner = gini.loc[allowed, [0, 1]].mean(axis=1).idxmin()
     (pick,) = results.best(budget).to_dict("records")
     assert pick["arm"] == winner[0]
-    assert pick["arm"] == "als" or pick[PRICE] == winner[1]
+    assert pick["arm"] != "als+hybrid" or pick[PRICE] == winner[1]
     assert pick["value"] == pytest.approx(gini.loc[winner, [2, 3]].mean())
     cost = events.loc[winner, [2, 3]].mean() / plain[[2, 3]].mean() - 1
     assert (pick["engagement"], pick["held"]) == (pytest.approx(cost), cost >= -budget)

@@ -1,0 +1,85 @@
+"""Every constant of the audience, with its reason. A change to any of them moves the numbers."""
+
+# What is assumed about users, which a log cannot show.
+
+LENIENCY = 0.5
+"""A long history is put down half to liking more, and half to looking more."""
+REPOST_TYPES = ("retweet", "quote", "repost", "share", "rt")
+"""The engagement types that pass a post on to the user's followers."""
+
+# The fit.
+
+HELD_OUT = 0.2
+"""The end of each history that the fit learns to predict: the field's usual test share."""
+FEWEST_HELD_OUT = 20
+"""With fewer held-out events, plain popularity is the better guess."""
+MOST_SCORED = 10_000
+"""Held-out events by which the strength of taste is chosen. More would only take longer."""
+STRONGEST_TASTE = 30.0
+"""The end of the search for that strength, by which liking is all but 0 or 1."""
+UNSEEN_ITEM_EVENTS = 0.5
+"""What an item with no events counts as, so that it can still be come across."""
+
+# The popularity forecast.
+
+RECENT = 0.25
+"""The share of a history, or of the log, that counts as recent: as long as the held-out part."""
+FORECAST_PRIOR = (1.0, -2.0, -2.0, 0.0, 0.0)
+"""Plain popularity: the exponent, the log weights of the two recent counts, and two log offsets."""
+FORECAST_PULL = (2, 0.1, 0.1, 0.1, 0.1)
+"""A weak pull towards that prior, which settles a log too small to decide."""
+FORECAST_BOUNDS = ((0, 2), (-5, 3), (-5, 3), (-5, 5), (-5, 5))
+"""Wide enough to hold any plausible fit, and there to keep the search finite."""
+WIDEST_NOISE = 2.0
+"""The most that log visibility may deviate. With more, a seed's luck would pick the hits."""
+NOISE_UNITS = 20_000
+"""A small catalogue is repeated up to this size, so that its draws of noise average out."""
+
+# Calibrating visibility.
+
+SAMPLE_USERS, SAMPLE_ITEMS = 1000, 2000
+"""The sample on which it is balanced, whose table of likings stays small for any log."""
+BALANCING_STEPS = 3
+"""Of iterative proportional fitting. All but the last also correct the like rate."""
+DEPLETION_TRIALS, TRIAL_EVENTS = 3, 40_000
+"""Trial runs that measure how far hits run out, each long enough for a steady Gini."""
+FEWEST_TRIAL_EVENTS = 1000
+"""With fewer, a trial's Gini is mostly noise."""
+TILT_STEP, LEAST_SLOPE, MOST_TILT = 0.1, 0.01, 0.3
+"""The step that finds Gini's slope, the slope too flat to steer by, and a cap on the tilt."""
+
+# Latent tastes.
+
+FACTORS = 32
+"""As many as `als` and `bpr` have by default, so that the truth is no simpler than the models."""
+PENALTY, LEARNING_RATE = 3.0, 0.08
+"""The L2 penalty for each vector and pass, and the first step size, which falls to 0."""
+STEPS, FEWEST_PASSES, MOST_PASSES = 15_000_000, 4, 80
+"""Steps in all, so that a small log gets many passes, a large one few, and both take seconds."""
+
+# Neighbourhood tastes.
+
+NEIGHBOURS = 50
+"""Kept for each item, so that the table of cosines grows only with the catalogue."""
+SHRINKAGE = 5
+"""Added to each item's count, since an overlap between two rare items is mostly chance."""
+CLOSENESS_SCALE = 0.2
+"""Brings the log of relative closeness to about -1 to 1, the scale of latent affinity."""
+
+# Ratings and types of engagement.
+
+RATING_PRIOR_EVENTS, TYPE_PRIOR_EVENTS = 5, 10
+"""A mean or a share of few events is pulled towards everyone's, as if by this many more."""
+RATING_QUANTILES = 1000
+"""Finer than any rating scale."""
+
+# Browsing. These bound the work, and leave the distribution of the draws as it is.
+
+BROWSE_PASSES, PROPOSALS_A_SLOT = 12, 3
+"""At the default like rate, a pass fills about one page. Users left short get an exact draw."""
+LONG_PASS = 1000
+"""Proposals in each further pass, which in a large catalogue are cheaper than the exact draw."""
+MIX_ATTEMPTS = 12
+"""Tries at an eligible item from a feed or a history, after which a slot keeps its own."""
+MOST_PAGES = 500
+"""Stops a visitor who seeks more engagements than they can find."""

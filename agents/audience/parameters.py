@@ -1,0 +1,100 @@
+"""All that is learnt about an audience from the starting log."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recloop.agents.audience.engagement import EngagementTypeModel, RatingModel
+from recloop.agents.audience.fitting import fit_preferences, fit_through_creators
+from recloop.agents.audience.options import AudienceOptions
+from recloop.agents.audience.preferences import Preferences
+from recloop.arrays import NONE, Array, Floats
+from recloop.core.catalogue import Catalogue
+from recloop.core.people import starting_follows
+from recloop.data.dataset import Dataset
+from recloop.events import Events
+
+
+@dataclass(frozen=True)
+class AudienceParameters:
+    """The audience's fitted parameters, shared by every arm and seed."""
+
+    catalogue: Catalogue
+    activity: "ActivityModel"
+    preferences: Preferences
+    ratings: RatingModel | None
+    engagement_types: EngagementTypeModel | None
+    prominence: Floats | None
+    """Each item's weight in a feed, where users have feeds."""
+
+    @classmethod
+    def fit(
+        cls,
+        catalogue: Catalogue,
+        activity: "ActivityModel",
+        options: AudienceOptions,
+        feeds: bool,
+        pace: Array | None = None,
+    ) -> "AudienceParameters":
+        data, events = catalogue.data, catalogue.data.events
+        pace = activity.pace if pace is None else pace
+        # Only the starting items are fitted. Each later one takes after its template among them.
+        starting, places = np.unique(catalogue.template_item, return_inverse=True)
+        shape, templates = (len(data.users), len(starting)), places.astype(np.int32)
+        if len(starting) < len(templates):
+            events = replace(events, items=templates[events.items])
+        if catalogue.renewed:
+            preferences = fit_through_creators(
+                events, shape, data.creator_of[starting], options, pace
+            )
+        else:
+            preferences = fit_preferences(events, shape, options, pace)
+        preferences = preferences.for_items(templates)
+        ratings = engagement_types = None
+        if events.ratings is not None:
+            ratings = RatingModel.fit(events, events.ratings, shape)
+            ratings = replace(ratings, item_levels=ratings.item_levels[templates])
+        if events.types is not None:
+            engagement_types = EngagementTypeModel.fit(
+                events, events.types, len(data.engagement_types), shape
+            )
+            engagement_types = replace(
+                engagement_types, item_lifts=engagement_types.item_lifts[templates]
+            )
+        weights = data.item_counts[catalogue.template_item] * 1.0
+        feed = _prominence(data, weights, preferences) if feeds else None
+        return cls(catalogue, activity, preferences, ratings, engagement_types, feed)
+
+
+@dataclass(frozen=True)
+class ActivityModel:
+    """Who visits, and how much they engage when they do."""
+
+    chance: Floats
+    """Each user's chance of visiting in a round."""
+    events_per_visit: Floats | None = None
+    """Each user's mean engagements in a visit. Without it, a visit is one page."""
+
+    @classmethod
+    def fit(cls, events: Events, times: Floats, n_users: int, seconds: float) -> "ActivityModel":
+        """Cut the log into rounds of this length, and count each user's visits and events."""
+        rounds = ((times - times.min()) // seconds).astype(np.int32)
+        visits = np.bincount(Events(events.users, rounds).distinct().users, minlength=n_users)
+        # A log's last round is seldom whole, so the count of rounds is a fraction.
+        length = max(float(np.ptp(times)) / seconds, 1e-9)
+        chance = np.minimum(visits / length, 1)
+        pace = np.bincount(events.users, minlength=n_users) / length
+        return cls(chance, np.divide(pace, chance, out=np.zeros(n_users), where=chance > 0))
+
+    @property
+    def pace(self) -> Floats | None:
+        return None if self.events_per_visit is None else self.chance * self.events_per_visit
+
+
+def _prominence(data: Dataset, weights: Floats, preferences: Preferences) -> Floats:
+    """How often each item comes up in a feed, so that its engagement there goes with `weights`."""
+    followers = np.bincount(starting_follows(data).items, minlength=len(data.creators))
+    sample = data.events[:: 1 + len(data.events) // 10_000]
+    affinity = np.full(len(weights), preferences.taste.affinity(sample.users, sample.items).mean())
+    liking = preferences.given(affinity, sample.users[len(sample) // 2]) ** (preferences.power - 1)
+    return np.where(data.creator_of != NONE, weights / (followers[data.creator_of] + 1) / liking, 0)

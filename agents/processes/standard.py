@@ -1,0 +1,106 @@
+"""The processes that every run has where they apply, and the order of all processes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from recloop.agents.audience.constants import REPOST_TYPES
+from recloop.agents.audience.options import AudienceOptions
+from recloop.agents.base import Process
+from recloop.arrays import NONE
+from recloop.core.environment import Schedule
+from recloop.core.state import State
+from recloop.events import Events
+
+
+def schedule(
+    state: State,
+    options: AudienceOptions,
+    k: int,
+    recommends_people: bool,
+    chosen: Sequence[Process],
+) -> Schedule:
+    """`chosen` are those of the scenario's `[processes]`."""
+    steps: list[tuple[object, Process]] = [
+        (recommends_people, AcceptSuggestions(options)),
+        (state.reading, ReadFeeds(k)),
+        (state.unfollowed and not recommends_people, FollowStrangers(options)),
+        (state.unfollowed, Repost(options)),
+        (options.drift, TasteDrift(options)),
+        (True, Remember(options)),
+    ]
+    return Schedule([Turnover(options), *chosen], [step for applies, step in steps if applies])
+
+
+class Turnover(Process):
+    """Items, and people, arrive and leave in the rounds that the catalogue gives them."""
+
+    def update(self, state: State, round: int) -> None:
+        for inventory in state.inventories:
+            inventory.live[inventory.catalogue.first_round == round] = True
+            inventory.live[inventory.catalogue.last_round < round] = False
+
+
+class AcceptSuggestions(Process):
+    """To engage with a recommended person is to follow them."""
+
+    def update(self, state: State, round: int) -> None:
+        state.follow(state.listed.feedback.engaged)
+
+
+class ReadFeeds(Process):
+    """After choosing people, the visitors browse a page of `k` items, partly from their feeds."""
+
+    def __init__(self, k: int) -> None:
+        self._k = k
+
+    def update(self, state: State, round: int) -> None:
+        items = state.items
+        items.open(round, state.listed.visit.users)
+        items.feedback = items.audience.go_alone(items.visit, self._k)
+
+
+class FollowStrangers(Process):
+    """Engaging with a stranger's item brings a follow, with the chance `follow_rate`."""
+
+    def update(self, state: State, round: int) -> None:
+        assert state.unfollowed
+        engaged, luck = state.items.feedback.engaged, state.items.visit.luck.of("follow")
+        met = Events(engaged.users, state.items.catalogue.data.creator_of[engaged.items])
+        met = met[met.items != NONE].distinct()
+        met = met[state.unfollowed.allows(met.users, met.items)]
+        state.follow(met[luck.uniform(met.users, met.items) < self.options.follow_rate])
+
+
+class Repost(Process):
+    """A retweet puts the post in the next round's feeds of the retweeter's followers."""
+
+    def update(self, state: State, round: int) -> None:
+        data, engaged = state.items.catalogue.data, state.items.feedback.engaged
+        sharing = np.isin(list(map(str.lower, data.engagement_types)), REPOST_TYPES)
+        if data.people and engaged.types is not None:
+            bits = sum(1 << int(bit) for bit in np.flatnonzero(sharing))
+            state.reposts = Events(engaged.users, engaged.items)[engaged.types & bits > 0]
+
+
+class TasteDrift(Process):
+    """Each engagement pulls the user's taste `drift` of the way towards the item."""
+
+    def update(self, state: State, round: int) -> None:
+        for inventory in state.inventories:
+            preferences = inventory.audience.preferences
+            taste = preferences.taste.drawn_towards(inventory.feedback.engaged, self.options.drift)
+            inventory.audience.preferences = replace(preferences, taste=taste)
+
+
+class Remember(Process):
+    """With `repeats`, an engagement makes a favourite. Without, what was looked at is used up."""
+
+    def update(self, state: State, round: int) -> None:
+        for inventory in state.inventories:
+            if inventory.repeats:
+                inventory.untried = inventory.untried.without(inventory.feedback.engaged)
+            else:
+                # Liked or not: if rejected items stayed eligible, they would soon fill every list.
+                inventory.offerable = inventory.offerable.without(inventory.feedback.looked)

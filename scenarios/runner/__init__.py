@@ -1,0 +1,1 @@
+"""What all studies share: one preparation of the data, one planner and one executor."""

@@ -1,0 +1,224 @@
+"""The feedback loop for one arm under one seed, and what it is built from."""
+
+import time
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+
+from recloop.agents.audience.audience import Audience
+from recloop.agents.audience.choice import attention
+from recloop.agents.audience.options import AudienceOptions
+from recloop.agents.audience.parameters import AudienceParameters
+from recloop.agents.models.oracle import Oracle
+from recloop.agents.platform import Organic, Recommender
+from recloop.agents.plugins.guards import guarded
+from recloop.agents.processes.standard import schedule
+from recloop.core.catalogue import Catalogue
+from recloop.core.contracts import Round, Truth
+from recloop.core.environment import Environment, Schedule
+from recloop.core.log import Log
+from recloop.core.people import starting_follows
+from recloop.core.state import Inventory, State
+from recloop.data.dataset import Dataset
+from recloop.metrics.recorder import MetricHistory, Recorder
+from recloop.metrics.segments import Segment, levels_of, make_segments
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility
+from recloop.results.run import Run
+from recloop.scenarios.config.arms import Arm, ComponentSpec, resolve_part, resolve_tracked
+from recloop.scenarios.config.scenario import Scenario
+from recloop.scenarios.runner.cache import digest
+from recloop.scenarios.runner.prepare import PreparedData, latest_share
+
+# Arms that share a model and a seed start from the same fit. Each process keeps its latest.
+_first_fit: dict[str, tuple[Any, Log]] = {}
+
+
+@dataclass(frozen=True)
+class SharedFit:
+    """The three inputs of a run, worked out once for all arms and seeds.
+
+    The lists have an entry for what is recommended and then, if that is people, for their items.
+    """
+
+    truth: list[AudienceParameters]
+    """What the audience was fitted to give."""
+    history: Dataset
+    """What the models start with."""
+    reference: list[list[Segment]]
+    """What raw is computed from."""
+    period: tuple[float, float] | None
+    """The first and the last time in the starting log."""
+
+    @classmethod
+    def of(cls, scenario: Scenario, prepared: PreparedData) -> "SharedFit":
+        options, people, items = scenario.audience, prepared.people, prepared.items
+        truth, reference = [], []
+
+        def add(
+            catalogue: Catalogue, options: AudienceOptions, groups: list[str], levels: list[str]
+        ) -> None:
+            feeds = catalogue is items and (people or catalogue.data.follows) is not None
+            activity = prepared.activity_with(catalogue)
+            truth.append(AudienceParameters.fit(catalogue, activity, options, feeds))
+            reference.append(
+                make_segments(catalogue.data, scenario.popularity, groups, levels, catalogue)
+            )
+
+        if people:
+            groups = [key for key in scenario.groups if not key.startswith("item.")]
+            add(people, options.for_people(), groups, ["creator"])
+        if items:
+            add(
+                items,
+                options,
+                scenario.groups,
+                ["item"] if people else levels_of(items.data, False),
+            )
+        history, times = (
+            latest_share(prepared.training, scenario.history),
+            prepared.start.events.times,
+        )
+        # Worked out here, these travel to each worker and are not worked out again.
+        _ = history.checksum, history.matrix(by_item=True)
+        return cls(truth, history, reference, None if times is None else (times.min(), times.max()))
+
+
+def replicate(
+    fit: SharedFit, scenario: Scenario, arm: Arm, seed: int, watch: Callable[[Round], object] = id
+) -> Run:
+    """`watch` is shown each round."""
+    started = time.perf_counter()
+    environment = Environment(partial(start, fit, scenario), scenario.rounds)
+    environment.reset(seed)
+    platform = make_platform(arm, scenario.k, environment.state)
+    recorder = make_recorder(fit, scenario, environment.state)
+    while not environment.done:
+        platform.retrain(environment.log)
+        outcome = environment.step(platform.recommend(environment.visit))
+        platform.observe(outcome.impressions)
+        recorder.record(outcome)
+        watch(outcome)
+    return Run.of(recorder, time.perf_counter() - started)
+
+
+def start(fit: SharedFit, scenario: Scenario, seed: int) -> tuple[State, Schedule]:
+    """A run as it stands before round 1."""
+    log = Log(fit.history, scenario.popularity, fit.truth[0].catalogue.new, scenario.history < 1)
+    state = make_state(scenario, fit.truth, log, seed)
+    if fit.period:
+        state.clock = fit.period[1], scenario.round_seconds or _round_seconds(fit, scenario)
+    parts = [resolve_part(scenario, "processes", name) for name in scenario.processes]
+    chosen = [part.build(state.listed.luck.of(f"process {part.name}")) for part in parts]
+    return state, schedule(state, scenario.audience, scenario.k, scenario.of_people, chosen)
+
+
+def make_state(
+    scenario: Scenario, truth: Sequence[AudienceParameters], log: Log, seed: int
+) -> State:
+    luck, options = RandomStream.of_seed(seed), scenario.audience
+    own = options.for_people() if scenario.of_people else options
+    if own.type is None:
+        audience: Any = Audience(own, luck)
+    else:
+        own.type.prepare_imports()
+        audience = guarded(
+            "audience", f"the audience {own.type}", partial(own.type.builder, own, luck)
+        )
+        truth = [deepcopy(truth[0]), *truth[1:]]
+    listed, reading = Inventory(truth[0].catalogue, audience, luck, own.repeats), None
+    if truth[1:]:
+        luck = luck.of("reading")
+        reading = Inventory(truth[1].catalogue, Audience(options, luck), luck, options.repeats)
+    data, unfollowed = truth[-1].catalogue.data, None
+    if truth[-1].prominence is not None:
+        follows = starting_follows(data).matrix((len(data.users), len(data.creators)))
+        unfollowed = Eligibility.apart_from(follows)
+    state = State(listed, reading, log, np.ones(len(data.users), bool), unfollowed)
+    for parameters, inventory in zip(truth, state.inventories, strict=True):
+        inventory.audience.join(parameters, state, inventory)
+    return state
+
+
+def make_platform(arm: Arm, k: int, state: State) -> Recommender | Organic:
+    if arm.model is None:
+        return Organic(state.listed.audience, k)
+    recommender = make_recommender(arm, k, state.log, state.listed.luck)
+    if issubclass(arm.model.builder, Oracle):
+        cast(Oracle, recommender.model).truth = state.listed.audience
+    return recommender
+
+
+def make_recommender(arm: Arm, k: int, log: Log, luck: RandomStream) -> Recommender:
+    """With its model fitted to the log."""
+    assert arm.model
+    rerankers = [
+        part.build(luck.of(f"re-ranker {place}" if place else "re-ranker"))
+        for place, part in enumerate(arm.rerankers)
+    ]
+    return Recommender(_fitted(arm.model, log, model_luck(arm.model, luck)), rerankers, k)
+
+
+def model_luck(model: ComponentSpec, luck: RandomStream) -> RandomStream:
+    return luck.of(f"model start {model.options.start}")
+
+
+def make_recorder(fit: SharedFit, scenario: Scenario, state: State) -> Recorder:
+    histories, luck, truth = [], state.listed.luck, state.listed.audience
+    for inventory, segments in zip(state.inventories, fit.reference, strict=True):
+        tracked = make_metrics(
+            scenario, "of_counts", inventory.catalogue.data, luck, inventory.audience
+        )
+        histories.append([MetricHistory(own, scenario.rounds, tracked) for own in segments])
+    of_users = make_metrics(scenario, "per_user", state.listed.catalogue.data, luck, truth)
+    reading = histories[1] if state.reading else []
+    return Recorder(histories[0], reading, of_users, state.items.catalogue.data.engagement_types)
+
+
+def make_metrics(
+    scenario: Scenario, method: str, data: Dataset, luck: RandomStream, truth: Truth | None = None
+) -> dict[str, Any]:
+    """Those of the scenario's further metrics that have this method, fitted to the data."""
+    metrics = {}
+    for part in resolve_tracked(scenario):
+        if hasattr(part.builder, method):
+            metric = metrics[part.name] = part.build(luck.of(f"metric {part.name}"))
+            metric.truth = truth
+            metric.fit(Log(data, scenario.popularity))
+    return metrics
+
+
+def _round_seconds(fit: SharedFit, scenario: Scenario) -> float:
+    """The time in which the starting log had as many events as a round of browsing brings."""
+    assert fit.period
+    options, parameters = scenario.audience, fit.truth[0]
+    each = options.like_rate * attention(scenario.k, options).sum()
+    each = {"clicks": each, "logit": each / (1 - options.like_rate + each), "rank": 1}[
+        options.choice
+    ]
+    events = each * parameters.activity.chance.sum() * options.visiting
+    return float(events / len(parameters.catalogue.data.events) * np.ptp(fit.period))
+
+
+def _fitted(part: ComponentSpec, log: Log, luck: RandomStream) -> Any:
+    settings = part.settings | dict.fromkeys(("retrain_every", "explore", "retrieve_above"))
+    key = digest(
+        [settings, log.data.checksum, log.popularity.model_dump(), log.partial, int(luck.key)]
+    )
+    if key not in _first_fit:
+        _first_fit.clear()
+        model, first_log = part.build(luck), Log(log.data, log.popularity, partial=log.partial)
+        model.fit(first_log)
+        _first_fit[key] = model, first_log
+    model, first_log = _first_fit[key]
+    try:
+        # A model that kept the log gets this run's, and the data is not copied.
+        model = deepcopy(model, {id(first_log): log, id(first_log.data): log.data})
+    except (TypeError, RuntimeError):  # it holds a lock, say, so the next arm fits its own
+        del _first_fit[key]
+    model.options = part.options  # those that are not in the key may differ
+    return model

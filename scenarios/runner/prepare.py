@@ -1,0 +1,174 @@
+"""The one preparation of a loaded log, for `run`, `evaluate`, `validate` and `audit`."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from recloop.agents.audience.parameters import ActivityModel
+from recloop.arrays import Mask, first_ids
+from recloop.core.catalogue import (
+    FOREVER,
+    Catalogue,
+    catalogue_of_people,
+    first_seen,
+    make_catalogue,
+)
+from recloop.core.people import follow_log, training_log
+from recloop.data.dataset import Dataset
+from recloop.data.splits import after_a_cut
+from recloop.errors import InputError
+from recloop.events import Events
+from recloop.metrics.segments import (
+    Segment,
+    check_groups,
+    levels_of,
+    make_segments,
+    with_taste_groups,
+)
+from recloop.random_stream import RandomStream
+from recloop.scenarios.config.arms import Arm, resolve_part, resolve_tracked
+from recloop.scenarios.config.scenario import Scenario
+
+RESAMPLED_SHARE = 0.8
+_ALWAYS_READ = {"title", "name", "text", "language", "available_from", "available_until"}
+_HEAVY_REPEATS = 0.2
+_HEAVY_TURNOVER = 0.3
+
+
+@dataclass(frozen=True)
+class PreparedData:
+    loaded: Dataset
+    start: Dataset
+    """The starting log, with only the items that exist by then."""
+    items: Catalogue | None
+    """None where there are only people."""
+    people: Catalogue | None
+    """None where items are recommended."""
+    activity: ActivityModel
+
+    @property
+    def listed(self) -> Catalogue:
+        listed = self.people or self.items
+        assert listed
+        return listed
+
+    @cached_property
+    def training(self) -> Dataset:
+        """All that the loop's models could learn from. Its items are what is recommended."""
+        return training_log(self.start, self.people.data) if self.people else self.listed.data
+
+    def activity_with(self, catalogue: Catalogue) -> ActivityModel:
+        """Users follow at the pace of their starting follows, and engage at their own."""
+        if self.activity.events_per_visit is None or catalogue is self.items:
+            return self.activity
+        share = catalogue.data.user_counts / self.start.user_counts.clip(1)
+        return replace(self.activity, events_per_visit=self.activity.events_per_visit * share)
+
+    def check(self, scenario: Scenario, arm: Arm) -> set[str]:
+        """Refuse components that do not suit the data, or return the attributes that they read."""
+        read: set[str] = set()
+        processes = [resolve_part(scenario, "processes", name) for name in scenario.processes]
+        tuned = [model for _, model in arm.tuning]
+        for part in (*resolve_tracked(scenario), *processes, *arm.parts, *tuned):
+            component = part.build(RandomStream.of_seed(0))
+            component.check(self.training)
+            read = read.union(*map(component.attributes, {self.loaded, self.training}))
+        return read
+
+
+def prepare(scenario: Scenario, loaded: Dataset, command: str) -> PreparedData:
+    """Only `run` has rounds, in which items come and go. `evaluate` groups after its split."""
+    data, present = loaded, np.ones(len(loaded.users), bool)
+    if scenario.resample and command not in ("audit", "rerank"):
+        luck = RandomStream.of_seed(scenario.resample).of("resample")
+        present = luck.uniform(first_ids(len(present))) < RESAMPLED_SHARE
+        data = _among(data, present)
+    items, activity = Catalogue.fixed(data), ActivityModel(present * 1.0)
+    if command == "run":
+        if data.bare and scenario.catalogue.lifetime:
+            raise InputError("catalogue.lifetime is for items, and this log has only people")
+        items = make_catalogue(data, scenario.catalogue, scenario.rounds, scenario.round_seconds)
+        if scenario.round_seconds:
+            if (times := items.data.events.times) is None:
+                raise InputError(
+                    f'round = "{scenario.round}" needs times, and {data.name} has none'
+                )
+            activity = ActivityModel.fit(
+                items.data.events, times, len(present), scenario.round_seconds
+            )
+    if command != "evaluate":
+        items = replace(items, data=with_groups(scenario, items.data))
+    start = replace(data, users=items.data.users) if items.renewed else items.data
+    people = catalogue_of_people(follow_log(start), items) if scenario.of_people else None
+    prepared = PreparedData(
+        loaded, start, None if people and data.bare else items, people, activity
+    )
+    grouped = prepared.items if command == "run" and prepared.items else prepared.listed
+    for key in scenario.groups if command != "validate" else ():
+        if key != "user.taste":
+            check_groups(grouped.data, key)
+    return prepared
+
+
+def with_groups(scenario: Scenario, data: Dataset) -> Dataset:
+    """With the attributes that the scenario groups by and that are derived from the log."""
+    return with_taste_groups(data, scenario.popularity) if "user.taste" in scenario.groups else data
+
+
+def segments_of(scenario: Scenario, data: Dataset, of_people: bool = False) -> list[Segment]:
+    """Outside the loop, for a log of what is recommended. The first is of everything."""
+    levels = levels_of(data, of_people or scenario.of_people)
+    return make_segments(data, scenario.popularity, scenario.groups, levels)
+
+
+def attributes_shown(scenario: Scenario, data: Dataset) -> frozenset[str]:
+    """The columns that a study uses whatever its arms: to group, to name and to schedule."""
+    shown = {key.partition(".")[2] for key in scenario.groups} | _ALWAYS_READ
+    return frozenset(shown if scenario.audience.type is None else data.attribute_names())
+
+
+def latest_share(data: Dataset, share: float) -> Dataset:
+    """The end of the log, or any part if it has no times. So too for its other tables."""
+    if share == 1:
+        return data
+    luck = RandomStream.of_seed(0).of("history")
+    ignored, follows = (
+        own and own[after_a_cut(own, share, luck)] for own in (data.ignored, data.follows)
+    )
+    return data.with_events(data.events[after_a_cut(data.events, share, luck)], ignored, follows)
+
+
+def _among(data: Dataset, present: Mask) -> Dataset:
+    def theirs(events: Events | None) -> Events | None:
+        return None if events is None else events[present[events.users]]
+
+    events = data.events[present[data.events.users]]
+    if len(events) == 0:
+        raise InputError(f"{data.name} has too few users to resample")
+    return replace(data, events=events, ignored=theirs(data.ignored), follows=theirs(data.follows))
+
+
+def advice(scenario: Scenario, prepared: PreparedData) -> list[str]:
+    """What the log shows that the scenario does not model, and what to set."""
+    if prepared.items is None:
+        return []
+    data, notes = prepared.start, []
+    repeats = data.repeats / len(data.events)
+    if repeats > _HEAVY_REPEATS and not scenario.audience.repeats:
+        notes.append(
+            f"{repeats:.0%} of this log's events are repeats, and this run has none. "
+            "To model them, set audience.repeats=true."
+        )
+    times = data.events.times
+    fixed = not prepared.items.new.any() and (prepared.items.last_round == FOREVER).all()
+    if times is not None and fixed:
+        cut = times[len(times) * 4 // 5]
+        share = np.mean(first_seen(data)[data.events.items[len(times) * 4 // 5 :]] >= cut)
+        if share > _HEAVY_TURNOVER and times[0] < cut:
+            notes.append(
+                f"{share:.0%} of the last fifth of this log is on items that were new, and this "
+                "run's catalogue is fixed. To model turnover, set catalogue.lifetime, or round "
+                "and catalogue.replay_from."
+            )
+    return notes

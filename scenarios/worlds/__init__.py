@@ -1,1 +1,0 @@
-"""Synthetic worlds, generated on demand."""

@@ -1,0 +1,1 @@
+"""The environment: the state of a run, what passes in a round, and the log that it leaves."""

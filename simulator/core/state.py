@@ -1,0 +1,71 @@
+"""All that changes in the course of one run, apart from the recommender."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from recloop.arrays import Ids, Mask
+from recloop.core.catalogue import Catalogue
+from recloop.core.contracts import Feedback, Round, Visit
+from recloop.core.log import Log
+from recloop.events import Events
+from recloop.random_stream import RandomStream
+from recloop.ranking.eligibility import Eligibility, starting_eligibility
+
+
+class Inventory:
+    """The items, or the people, that users can meet; and each user's past with them."""
+
+    visit: Visit
+    feedback: Feedback
+    """These two are of the latest round."""
+
+    def __init__(
+        self, catalogue: Catalogue, audience: Any, luck: RandomStream, repeats: bool
+    ) -> None:
+        self.catalogue, self.audience, self.luck, self.repeats = catalogue, audience, luck, repeats
+        self.live: Mask = catalogue.is_live(0)
+        """Which can be met now."""
+        self.untried = starting_eligibility(catalogue.data)
+        """What each user has not engaged with. It is kept up only with `repeats`."""
+        self.offerable = starting_eligibility(catalogue.data, True) if repeats else self.untried
+
+    def open(self, number: int, users: Ids) -> None:
+        live = np.flatnonzero(self.live).astype(np.int32)
+        self.visit = Visit(number, users, replace(self.offerable, live=live), self.luck.at(number))
+
+
+@dataclass
+class State:
+    """One run's own. Processes change it, and nothing in it reaches another arm or seed."""
+
+    listed: Inventory
+    """What is recommended."""
+    reading: Inventory | None
+    """Where people are recommended, their items."""
+    log: Log
+    active: Mask
+    """The users who may visit."""
+    unfollowed: Eligibility | None
+    """Where users have feeds: users x creators, barred where one follows the other."""
+    clock: tuple[float, float] | None = None
+    """The time at which round 1 begins and the length of a round, if the log has times."""
+    new_follows: Events | None = None
+    """Those of the latest round. Their items are creators."""
+    reposts: Events | None = None
+    """What users passed on to their followers in the latest round."""
+    last: Round | None = field(default=None, repr=False)
+
+    @property
+    def inventories(self) -> list[Inventory]:
+        return [self.listed, self.reading] if self.reading else [self.listed]
+
+    @property
+    def items(self) -> Inventory:
+        """The inventory of items, or of people if there is nothing else."""
+        return self.reading or self.listed
+
+    def follow(self, follows: Events) -> None:
+        self.new_follows = follows
+        self.unfollowed = self.unfollowed and self.unfollowed.without(follows)

@@ -1,0 +1,1 @@
+"""From a model's scores to each user's best eligible items."""
