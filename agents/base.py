@@ -37,7 +37,7 @@ def retraining_option() -> Any:
 
 class ModelOptions(Options):
     retrain_every: int = retraining_option()
-    start: int = Field(0, ge=0, description="Which random start to take, within a seed")
+    start: int = Field(0, ge=0, description="Varies the initialisation alone, within a seed")
     explore: int = Field(0, ge=0, description="Slots at the end of each list that go to chance")
     retrieve_above: float = retrieval_size(2e9)
 
@@ -83,7 +83,11 @@ class RerankerOptions(Options):
 
 
 class Component:
-    """Holds the options, which a subclass declares as a nested class `Options`, and a stream."""
+    """The base of every role: checked options, from the nested class `Options`, and random draws.
+
+    `luck` gives draws that are fixed for each user and round, which keeps arms paired; `rng` is an
+    ordinary generator.
+    """
 
     Options: ClassVar[type[Any]] = Options
     libraries: ClassVar[tuple[str, ...]] = ()
@@ -189,8 +193,14 @@ class Metric(Component):
         """Called once, with the whole starting log. Its tables hold all that there will be."""
 
 
+class ProcessOptions(Options):
+    """A process has no options but its own."""
+
+
 class Process(Component):
     """Changes a run's state: who is active, what is live, or what users like."""
+
+    Options: ClassVar[type[Any]] = ProcessOptions
 
     def update(self, state: State, round: int) -> None:
         """Called before the visitors of each round arrive."""

@@ -92,13 +92,13 @@ class Audience(Component):
     def _add_feed(self, pages: Lists, visit: Visit, prominence: Floats) -> None:
         """A feed holds the live items of those whom the user follows, and what they reposted."""
         data, state, eligibility = self.parameters.catalogue.data, self._state, visit.eligibility
-        assert state.unfollowed
+        assert state.followable
         live = eligibility.live[prominence[eligibility.live] > 0]
         posted = Events(data.creator_of[live], live)
         if reposts := state.reposts:
             posted = Events.join([posted, reposts[eligibility.columns[reposts.items] != NONE]])
         offers = posted.matrix((len(data.creators), len(data.items)), prominence[posted.items])
-        follows = state.unfollowed.barred
+        follows = state.followable.barred
         mix_in_source(pages, visit, self.options.feed, follows, offers, visit.luck.of("feed"))
 
     def _add_favourites(self, pages: Lists, visit: Visit) -> None:

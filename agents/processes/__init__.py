@@ -1,4 +1,4 @@
 """What changes a run's state from round to round."""
 
 PROCESSES: dict[str, str] = {}
-"""Those that a scenario can ask for, as `"name": "module:Class"`. `standard` has the rest."""
+"""The optional ones, as `"name": "module:Class"`. The automatic ones are in standard.py."""

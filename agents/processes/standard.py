@@ -21,14 +21,14 @@ def schedule(
     recommends_people: bool,
     chosen: Sequence[Process],
 ) -> Schedule:
-    """`chosen` are those of the scenario's `[processes]`."""
+    """`chosen`, from `[processes]`, precede the visit. The steps below follow the response."""
     steps: list[tuple[object, Process]] = [
         (recommends_people, AcceptSuggestions(options)),
         (state.reading, ReadFeeds(k)),
-        (state.unfollowed and not recommends_people, FollowStrangers(options)),
-        (state.unfollowed, Repost(options)),
+        (state.followable and not recommends_people, FollowStrangers(options)),
+        (state.followable, Repost(options)),
         (options.drift, TasteDrift(options)),
-        (True, Remember(options)),
+        (True, UpdateEligibility(options)),
     ]
     return Schedule([Turnover(options), *chosen], [step for applies, step in steps if applies])
 
@@ -65,11 +65,11 @@ class FollowStrangers(Process):
     """Engaging with a stranger's item brings a follow, with the chance `follow_rate`."""
 
     def update(self, state: State, round: int) -> None:
-        assert state.unfollowed
+        assert state.followable
         engaged, luck = state.items.feedback.engaged, state.items.visit.luck.of("follow")
         met = Events(engaged.users, state.items.catalogue.data.creator_of[engaged.items])
         met = met[met.items != NONE].distinct()
-        met = met[state.unfollowed.allows(met.users, met.items)]
+        met = met[state.followable.allows(met.users, met.items)]
         state.follow(met[luck.uniform(met.users, met.items) < self.options.follow_rate])
 
 
@@ -94,7 +94,7 @@ class TasteDrift(Process):
             inventory.audience.preferences = replace(preferences, taste=taste)
 
 
-class Remember(Process):
+class UpdateEligibility(Process):
     """With `repeats`, an engagement makes a favourite. Without, what was looked at is used up."""
 
     def update(self, state: State, round: int) -> None:

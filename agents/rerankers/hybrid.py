@@ -84,7 +84,7 @@ def stakes(candidates: Candidates) -> Floats:
 def _calibrate(
     items: Ids, scores: Floats, prices: Floats, bands: Ids, profiles: Floats, weight: float, k: int
 ) -> Ids:
-    """CP's greedy step, for candidates that prices have put out of order."""
+    """CP's greedy step, for candidates that prices have put out of order. CP's own is faster."""
     places = np.full((len(items), k), NONE, np.int32)
     values, origins = np.empty((3, k)), np.empty((3, k), np.int32)
     listed = np.empty(3, np.int64)

@@ -133,7 +133,7 @@ def validate(
     ] = None,
 ) -> None:
     """Check the simulated audience against a held-out part of the log."""
-    from recloop.report.validation import render
+    from recloop.report.terminal import render
     from recloop.scenarios.cli.output import say, show, show_json
     from recloop.scenarios.config.overrides import parse_assignments
 
@@ -144,7 +144,7 @@ def validate(
         show_json(validation.rows())
         say("\n".join(validation.notes))
     else:
-        show(render(validation))
+        show(render(validation.overview()))
     if figure:
         validation.plot().savefig(figure, dpi=150)
 
@@ -201,7 +201,7 @@ def report(
     ] = False,
 ) -> None:
     """Rebuild a folder's report.html and figures, from the folder alone."""
-    from recloop.report.control_codes import spell_control_codes
+    from recloop.report.terminal import spell_control_codes
     from recloop.results.folder import Folder
     from recloop.scenarios.cli.output import say
 

@@ -5,14 +5,14 @@ from math import nan
 from typing import Any
 
 import pandas as pd
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
+from rich.console import Group
 
 from recloop.metrics.definitions import MARGIN
+from recloop.report import terminal
+from recloop.report.sections import Section
 from recloop.report.sentences import describe_data, number
-from recloop.report.terminal import text_table
 
+_COLUMNS = ["table", "column", "read as"]
 _HEADERS = ["level", "catalogue", "events", "gini", "entropy", "entropy_bits", "head / mid / tail"]
 
 
@@ -33,22 +33,13 @@ def render(facts: Mapping[str, Any]) -> Group:
         f"Split-half gap: {facts['split_half_gap']:.3f}"
         + (", which verdicts will correct for" if facts["split_half_gap"] > MARGIN else ""),
     ]
-    return Group(
-        Text(describe_data(facts) + "\n", "bold"),
-        *([Text("\n".join([*facts["reading"], ""]))] if facts["reading"] else []),
-        *([] if facts["synthetic"] else [Group(_columns(facts["columns"]), Text())]),
-        text_table(_HEADERS, rows),
-        Text("\n" + "\n".join(notes)),
-    )
-
-
-def _columns(tables: Mapping[str, Mapping[str, str]]) -> Table:
-    rows = [
+    columns = [
         ["" if place else name, column, role]
-        for name, roles in tables.items()
+        for name, roles in ({} if facts["synthetic"] else facts["columns"]).items()
         for place, (column, role) in enumerate(roles.items())
     ]
-    return text_table(["table", "column", "read as"], rows, labels=3)
+    read = Section(describe_data(facts), facts["reading"], _COLUMNS, columns, labels=3)
+    return terminal.render([read, Section("", [], _HEADERS, rows, labels=1), Section("", notes)])
 
 
 def _counts(counts: Mapping[str, int]) -> str:
@@ -67,13 +58,13 @@ def _row(facts: Mapping[str, Any], level: str, prefix: str) -> list[str]:
 
 
 def render_audit(table: pd.DataFrame) -> Group:
-    parts: list[RenderableType] = []
+    parts = []
     for (level, group), rows in table.groupby(["level", "group"], sort=False):
         cells = [
             [name, *(number(value, ",.0f" if name == "events" else ".4f") for value in values)]
             for name, *values in rows[["metric", "value", "raw"]].itertuples(index=False)
         ]
-        title = Text(f"{level}s" if group == "all" else f"{level}s, {group}", "bold")
-        parts += [title, text_table(["metric", "lists", "raw"], cells), Text()]
+        title = f"{level}s" if group == "all" else f"{level}s, {group}"
+        parts.append(Section(title, [], ["metric", "lists", "raw"], cells, labels=1))
     key = "raw is what as many slots would give, if drawn in proportion to popularity in the log."
-    return Group(*parts, Text(key, "dim"))
+    return terminal.render([*parts, Section("", notes=[key])])

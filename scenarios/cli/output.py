@@ -10,11 +10,8 @@ import typer
 from rich.console import Console, RenderableType
 
 from recloop.errors import InputError
-from recloop.report import evaluation, terminal
-from recloop.report.control_codes import WithoutControlCodes, spell_control_codes
+from recloop.report.terminal import WithoutControlCodes, render, spell_control_codes
 from recloop.results.folder import REPORT
-from recloop.results.results import Results
-from recloop.results.tradeoff import MAX_COST
 from recloop.scenarios.config.overrides import parse_assignments, parse_grid
 from recloop.scenarios.runner.failures import RunError
 
@@ -31,8 +28,8 @@ def show_json(results: Any) -> None:
 @contextmanager
 def showing_study(flags: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Callable[[Any], None]]]:
     """A study's arguments from its flags, and a way to show its results, even if it fails."""
-    max_cost, changes = flags.pop("max_cost", MAX_COST), flags.pop("changes") or []
-    flags |= {"set": parse_assignments(changes), "out": flags["out"] or True}
+    budget = {"max_cost": flags.pop("max_cost")} if "max_cost" in flags else {}
+    flags |= {"set": parse_assignments(flags.pop("changes") or []), "out": flags["out"] or True}
     flags |= {
         key: parse_grid(flags[key] or [], f"--{key}") for key in ("grid", "tune") if key in flags
     }
@@ -40,8 +37,7 @@ def showing_study(flags: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Calla
         flags["stress"] = flags["stress"] or None  # leaves the scenario's own value
 
     def show_results(results: Any) -> None:
-        of_loop = isinstance(results, Results)
-        show(terminal.render(results, max_cost) if of_loop else evaluation.render(results))
+        show(render(results.overview(**budget)))
         say(f"Tables and figures are in {results.folder}. Open {results.folder / REPORT}")
 
     try:

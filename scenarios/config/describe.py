@@ -23,6 +23,7 @@ SHARED: dict[str, type[BaseModel]] = {
     "processes": Options,
 }
 _BOUNDS = {"gt": ">", "ge": ">=", "lt": "<", "le": "<="}
+_PROCESSES = 'A table switches [a process](extending.md) on, as does `processes = ["NAME"]`.'
 _OPENING = """\
 # Scenario reference
 
@@ -161,9 +162,8 @@ def reference() -> str:
         lines += _section(heading, first_line(options), plain_options(type(options)))
     for section, names in BUILT_IN.items():
         shared: type[BaseModel] = SHARED[section]
-        lines += _section(
-            f"## `[{section}.NAME]`", f"For every {NOUNS[section]}.", plain_options(shared)
-        )
+        summary = _PROCESSES if section == "processes" else f"For every {NOUNS[section]}."
+        lines += _section(f"## `[{section}.NAME]`", summary, plain_options(shared))
         for name in names:
             builder = find(section, name)
             lines += _section(

@@ -11,7 +11,7 @@ from recloop.errors import InputError
 from recloop.scenarios.runner.cache import versions
 from recloop.scenarios.runner.failures import Failure
 from recloop.scenarios.runner.plan import Task
-from recloop.scenarios.runner.workers import Completion, Completions, perform
+from recloop.scenarios.runner.workers import Completion, Completions, run_task
 
 _CONNECT_SECONDS = 5
 # Limits on threads, and the first fit that is kept, belong to the whole process.
@@ -35,7 +35,7 @@ class Cluster:
             self.close()
             raise InputError(f"the workers at {address} cannot do these runs: {error}") from None
 
-    def attempt(self, shared: Any, tasks: Sequence[Task]) -> Completions:
+    def dispatch(self, shared: Any, tasks: Sequence[Task]) -> Completions:
         from distributed import KilledWorker, as_completed
 
         client = self._client
@@ -46,7 +46,7 @@ class Cluster:
             client.wait_for_workers(1)
         sent = client.scatter(shared, hash=False, direct=False)
         keys = {
-            client.submit(_perform, sent, task, self._version, pure=False): task.key
+            client.submit(_run_task, sent, task, self._version, pure=False): task.key
             for task in tasks
         }
         for future in as_completed(list(keys), loop=client.loop):
@@ -67,7 +67,7 @@ def _check_version(wanted: str) -> None:
         raise InputError(f"a worker has recloop {found}, not {wanted}. Install the same on all.")
 
 
-def _perform(shared: Any, task: Task, version: str) -> Completion:
+def _run_task(shared: Any, task: Task, version: str) -> Completion:
     _check_version(version)  # the worker may have joined since the start
     with _ONE_RUN_AT_A_TIME:
-        return perform(shared, task, threads=1)
+        return run_task(shared, task, threads=1)

@@ -20,12 +20,13 @@ from recloop.report.figures import in_turn
 from recloop.report.publish import publish
 from recloop.results.attachments import VALIDATION, Attachments, names_path
 from recloop.results.folder import Folder, InMemory
+from recloop.results.results import Results
 from recloop.scenarios.runner.cluster import Cluster
 from recloop.scenarios.runner.failures import Failure, run_error
 from recloop.scenarios.runner.memory import fit_jobs
 from recloop.scenarios.runner.plan import Plan, Task
 from recloop.scenarios.runner.replay import replay
-from recloop.scenarios.runner.workers import Processes, ThisProcess, Workers, complete
+from recloop.scenarios.runner.workers import Processes, ThisProcess, Workers, run_with_retries
 
 
 def execute(
@@ -40,51 +41,54 @@ def execute(
     path = None if out is True or not out else out
     found = Folder.find(experiment, path) if out else None
     missing = _missing(plan, found)
+    results: Any = None
     # All that can still be refused comes before the folder is made.
     with closing(_start_workers(missing, jobs, cluster)) as workers:
         folder = Folder.claim(experiment, path) if out else None
         if folder and found and folder.path != found.path:  # another command came between
             missing = _missing(plan, folder)
-        store, failures = folder or InMemory(), dict[str, Failure]()
+        store = folder or InMemory()
         with _saying_what_is_stored(plan, folder):
-            with _progress_bar(progress) as bar:
-                step = bar.add_task(
-                    "Runs", total=len(plan.tasks), completed=len(plan.tasks) - len(missing)
-                )
-                for tasks, shared, attachments in _in_groups(plan, missing):
-                    with closing(complete(workers, shared, tasks)) as completions:
-                        for key, outcome in completions:
-                            if isinstance(outcome, Failure):
-                                failures[key] = outcome
-                                bar.update(step, description=f"Runs ({len(failures):,} failed)")
-                            else:
-                                store.store_run(key, outcome)
-                                # The workers are busy by now, and this process has time to spare.
-                                store.store_attachments(attachments, experiment)
-                                attachments = {}
-                            bar.advance(step)
-                    del shared
+            failures = _run_and_store(plan, missing, workers, store, progress)
             cells = [cell for cell in experiment.cells if cell.key not in failures]
             if folder:
                 _mend_attachments(plan, folder)
-            done = replace(
-                experiment, cells=cells, timings={"seconds": time.perf_counter() - started}
-            )
-            results: Any = None
+            timings = {"seconds": time.perf_counter() - started}
+            done = replace(experiment, cells=cells, timings=timings)
+            stored_at = folder.path if folder else None
             if cells:
-                results = plan.study.results(
-                    done, store.open_run, folder.path if folder else None, store.attachments()
-                )
-                results.replay = partial(
-                    replay, {task.key: task for task in plan.tasks}, store.open_run
-                )
-            if folder and cells:
-                publish(
-                    results, folder, workers.share if isinstance(workers, Processes) else in_turn
-                )
+                results = plan.study.results(done, store.open_run, stored_at, store.attachments())
+            if isinstance(results, Results):
+                tasks = {task.key: task for task in plan.tasks}
+                results.replay = partial(replay, tasks, store.open_run)
+            if folder and results:
+                share = workers.share if isinstance(workers, Processes) else in_turn
+                publish(results, folder, share)
     if failures:
         raise run_error(failures, experiment.cells, results)
     return results
+
+
+def _run_and_store(
+    plan: Plan, missing: list[Task], workers: Workers, store: Folder | InMemory, progress: bool
+) -> dict[str, Failure]:
+    failures: dict[str, Failure] = {}
+    with _progress_bar(progress) as bar:
+        step = bar.add_task("Runs", total=len(plan.tasks), completed=len(plan.tasks) - len(missing))
+        for tasks, shared, attachments in _in_groups(plan, missing):
+            with closing(run_with_retries(workers, shared, tasks)) as completions:
+                for key, outcome in completions:
+                    if isinstance(outcome, Failure):
+                        failures[key] = outcome
+                        bar.update(step, description=f"Runs ({len(failures):,} failed)")
+                    else:
+                        store.store_run(key, outcome)
+                        # The workers are busy by now, and this process has time to spare.
+                        store.store_attachments(attachments, plan.experiment)
+                        attachments = {}
+                    bar.advance(step)
+            del shared
+    return failures
 
 
 def _missing(plan: Plan, folder: Folder | None) -> list[Task]:

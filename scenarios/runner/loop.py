@@ -46,7 +46,7 @@ class SharedFit:
     """
 
     truth: list[AudienceParameters]
-    """What the audience was fitted to give."""
+    """The audience's fitted parameters."""
     history: Dataset
     """What the models start with."""
     reference: list[list[Segment]]
@@ -134,11 +134,11 @@ def make_state(
     if truth[1:]:
         luck = luck.of("reading")
         reading = Inventory(truth[1].catalogue, Audience(options, luck), luck, options.repeats)
-    data, unfollowed = truth[-1].catalogue.data, None
+    data, followable = truth[-1].catalogue.data, None
     if truth[-1].prominence is not None:
         follows = starting_follows(data).matrix((len(data.users), len(data.creators)))
-        unfollowed = Eligibility.apart_from(follows)
-    state = State(listed, reading, log, np.ones(len(data.users), bool), unfollowed)
+        followable = Eligibility.apart_from(follows)
+    state = State(listed, reading, log, np.ones(len(data.users), bool), followable)
     for parameters, inventory in zip(truth, state.inventories, strict=True):
         inventory.audience.join(parameters, state, inventory)
     return state

@@ -1,4 +1,4 @@
-"""From a scenario to the runs that it needs. All that can be refused is refused here."""
+"""From a scenario to the runs that it needs. A scenario that cannot run is refused here."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Study:
     """Refuses a scenario that does not suit its data, or gives the facts for the manifest."""
     share: Callable[[Scenario, PreparedData], Any]
     """Works out what its runs have in common."""
-    perform: Callable[[Any, Scenario, Arm, int], Run]
+    one_run: Callable[[Any, Scenario, Arm, int], Run]
     attachments: Callable[["Task", PreparedData], Attachments] | None = None
 
 
@@ -62,7 +62,7 @@ class Task:
     scenario: Scenario
     arm: Arm
     seed: int
-    perform: Callable[[Any, Scenario, Arm, int], Run]
+    one_run: Callable[[Any, Scenario, Arm, int], Run]
     shared: str
     """Tasks that agree on this share one preparation and fit."""
     log: str
@@ -82,9 +82,14 @@ class Plan:
         return prepare(task.scenario, self.datasets.load(task.scenario), self.experiment.study)
 
 
-def make_plan(study: Study, scenario: Scenario, points: Sequence[Point] | None = None) -> Plan:
+def make_plan(
+    study: Study,
+    scenario: Scenario,
+    points: Sequence[Point] | None = None,
+    datasets: DatasetCache | None = None,
+) -> Plan:
     """`points` stand in for the scenario's grid. They may differ in any keys, or in mere labels."""
-    command, datasets = study.results.study, DatasetCache()
+    command, datasets = study.results.study, datasets or DatasetCache()
     if points is None:
         stressed = scenario.stress and command == "run"
         points = stress_points(scenario) if stressed else grid_points(scenario)
@@ -95,12 +100,8 @@ def make_plan(study: Study, scenario: Scenario, points: Sequence[Point] | None =
     if len(set(map(data_key, scenarios))) == 1:
         unused = check_effects(command, scenario, scenarios, datasets.load(scenarios[0]))
     keys = sorted({key for point, _ in points for key in point})
-    identity = [
-        _settings(study, scenario),
-        _base_checksum(scenario, keys, datasets),
-        scenario.seed,
-        keys,
-    ]
+    checksum = _base_checksum(scenario, keys, datasets)
+    identity = digest([_settings(study, scenario), checksum, scenario.seed, keys])
 
     cells: list[list[Cell]] = [[] for _ in points]
     tasks: dict[str, Task] = {}
@@ -132,24 +133,16 @@ def make_plan(study: Study, scenario: Scenario, points: Sequence[Point] | None =
             size = Size.of(local, data, arm)
             for seed in range(local.seed, local.seed + local.seeds):
                 key = digest([run, seed])
-                tasks.setdefault(key, Task(key, local, arm, seed, study.perform, shared, log, size))
+                tasks.setdefault(key, Task(key, local, arm, seed, study.one_run, shared, log, size))
                 cells[place].append(Cell(arm.name, seed, key, labelled(point, scenario), log))
 
     stored, tables = resolved(scenario, arms[0], datasets, frozenset().union(*read.values()))
     flat = [cell for group in cells for cell in group]
+    first = logs[flat[0].log]
     experiment = Experiment(
-        digest(identity),
-        stored,
-        logs[flat[0].log],
-        versions(),
-        flat,
-        tables=tables,
-        logs=logs,
-        study=command,
+        identity, stored, first, versions(), flat, tables=tables, logs=logs, study=command
     )
-    turns = {
-        own: turn for turn, own in enumerate(dict.fromkeys(task.shared for task in tasks.values()))
-    }
+    turns = {task.shared: turn for turn, task in enumerate(tasks.values())}
     order = sorted(tasks.values(), key=lambda task: (turns[task.shared], _first_fit(task)))
     return Plan(study, experiment, order, datasets)
 

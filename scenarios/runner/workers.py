@@ -27,30 +27,30 @@ Completions = Generator[Completion, None, None]
 class Workers(Protocol):
     count: int
 
-    def attempt(self, shared: Any, tasks: Sequence[Task]) -> Completions:
+    def dispatch(self, shared: Any, tasks: Sequence[Task]) -> Completions:
         """Outcomes as they come. Those that are lost with a worker are left out."""
 
     def close(self) -> None:
         """Stop whatever is still running."""
 
 
-def perform(shared: Any, task: Task, threads: int) -> Completion:
+def run_task(shared: Any, task: Task, threads: int) -> Completion:
     try:
         # Libraries get one thread, so that they add in the same order however many there are.
         with threadpool_limits(1), using_threads(threads):
-            return task.key, task.perform(shared, task.scenario, task.arm, task.seed)
+            return task.key, task.one_run(shared, task.scenario, task.arm, task.seed)
     except Exception as error:
         return task.key, Failure.of(error)
 
 
-def complete(workers: Workers, shared: Any, tasks: Sequence[Task]) -> Completions:
+def run_with_retries(workers: Workers, shared: Any, tasks: Sequence[Task]) -> Completions:
     """An outcome for every task. One that kills its worker even when it runs alone has failed."""
     if isinstance(shared, Failure):
         yield from ((task.key, shared) for task in tasks)
         return
     waiting, suspects = {task.key: task for task in tasks}, list[Task]()
     while waiting:
-        with closing(workers.attempt(shared, suspects[:1] or list(waiting.values()))) as outcomes:
+        with closing(workers.dispatch(shared, suspects[:1] or list(waiting.values()))) as outcomes:
             for key, outcome in outcomes:
                 del waiting[key]
                 yield key, outcome
@@ -66,9 +66,9 @@ class ThisProcess:
     def __init__(self, threads: int) -> None:
         self._threads = threads
 
-    def attempt(self, shared: Any, tasks: Sequence[Task]) -> Completions:
+    def dispatch(self, shared: Any, tasks: Sequence[Task]) -> Completions:
         for task in tasks:
-            yield perform(shared, task, self._threads)
+            yield run_task(shared, task, self._threads)
 
     def close(self) -> None:
         """Nothing runs unless it is asked for."""
@@ -81,12 +81,12 @@ class Processes:
         self._starting = self._parallel(delayed(_ready)() for _ in range(count))
         self._unread = [self._starting]
 
-    def attempt(self, shared: Any, tasks: Sequence[Task]) -> Completions:
+    def dispatch(self, shared: Any, tasks: Sequence[Task]) -> Completions:
         with suppress(BrokenProcessPool):
             list(self._starting)
         with suppress(BrokenProcessPool):
             outcomes = self._parallel(
-                delayed(perform)(shared, task, self._threads) for task in tasks
+                delayed(run_task)(shared, task, self._threads) for task in tasks
             )
             try:
                 for outcome in outcomes:  # noqa: UP028  (`yield from` would close it with a warning)

@@ -23,6 +23,7 @@ from recloop.results.cases import CONTROL, Cell
 from recloop.results.results import Results
 from recloop.results.run import Run
 from recloop.scenarios.config.checks import checked
+from recloop.scenarios.config.grid import Point
 from recloop.scenarios.config.overrides import ScenarioSource, build_scenario
 from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.cache import digest
@@ -81,10 +82,8 @@ class Environment(core.Environment):
         shape = (n_items,) if np.ndim(scores) == 1 else (len(visit.users), n_items)
         with blaming("your recommender", "top"):
             table = checked_scores(scores, shape)
-        offset, table = (
-            common_offset(table.ravel()[:: 1 + table.size // 10_007]),
-            np.broadcast_to(table, (len(visit.users), n_items)),
-        )
+        offset = common_offset(table.ravel()[:: 1 + table.size // 10_007])
+        table = np.broadcast_to(table, (len(visit.users), n_items))
 
         def score(users: Ids, items: Ids) -> Array:
             return table[np.searchsorted(visit.users, users)][:, items] - np.float64(offset)
@@ -132,23 +131,11 @@ class Environment(core.Environment):
             for seed, (run, _) in finished.items()
         }
         cells = [Cell(name, seed, key, log=experiment.cells[0].log) for seed, key in own.items()]
-        first = [cell for cell in experiment.cells if cell.seed == self.seeds[0]]
-        tasks = {task.key: task for task in self._plan.tasks}
-        keys = {(cell.key, seed): digest([cell.key, seed]) for cell in first for seed in own}
-        others = replace(
-            self._plan,
-            study=replace(LOOP, share=lambda *_: self._fit),
-            experiment=replace(
-                experiment,
-                cells=[
-                    replace(cell, seed=seed, key=keys[cell.key, seed])
-                    for cell in first
-                    for seed in own
-                ],
-            ),
-            tasks=[replace(tasks[old], key=key, seed=seed) for (old, seed), key in keys.items()],
-        )
-        beside = self._execute(others)
+        points: list[Point] = [
+            ({}, self._scenario.model_copy(update={"seed": seed, "seeds": 1})) for seed in own
+        ]
+        study = replace(LOOP, share=lambda *_: self._fit)
+        beside = self._execute(make_plan(study, self._scenario, points, self._plan.datasets))
         runs = {key: finished[seed] for seed, key in own.items()}
         results = Results(
             replace(

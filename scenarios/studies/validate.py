@@ -69,10 +69,8 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
     repeats = scenario.audience.repeats and not scenario.of_people
     past, future, notes = divide(scenario, prepare(scenario, data, "validate").listed.data, repeats)
     eligibility = starting_eligibility(past, repeats)
-    everyone, wanted = (
-        first_ids(len(past.users)),
-        np.bincount(future.users, minlength=len(past.users)),
-    )
+    everyone = first_ids(len(past.users))
+    wanted = np.bincount(future.users, minlength=len(everyone))
     count = int(np.clip(_SIMULATED_EVENTS // len(future), 2, most_runs))
     notes.append(f"Simulated values are the mean of {count} runs.")
     with threadpool_limits(1):

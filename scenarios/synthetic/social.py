@@ -69,10 +69,12 @@ def _sizes(options: WorldOptions) -> tuple[int, int, int]:
     n_posts = options.items or round(n_people * _POSTS_A_PERSON)
     # In a small world, a hit cannot find enough readers to stand far above a high mean.
     n_events = options.events or n_posts * min(_EVENTS_A_POST, 4 + n_people // 200)
-    if n_people < 100 or n_posts < 100 or not 4 * n_posts <= n_events <= n_posts * n_people // 20:
+    if n_people < 100 or n_posts < 100:
+        raise InputError("the social world needs world.users and world.items of at least 100")
+    if not (fewest := 4 * n_posts) <= n_events <= (most := n_posts * n_people // 20):
         raise InputError(
-            "the social world needs at least 100 users and 100 items, and from 4 events a post "
-            "up to one for every 20 users"
+            f"world.events = {n_events}: a social world of {n_people:,} users and {n_posts:,} "
+            f"posts can have from {fewest:,} to {most:,}"
         )
     return n_people, n_posts, n_events
 

@@ -47,8 +47,8 @@ class State:
     log: Log
     active: Mask
     """The users who may visit."""
-    unfollowed: Eligibility | None
-    """Where users have feeds: users x creators, barred where one follows the other."""
+    followable: Eligibility | None
+    """Where users have feeds: the creators whom each user does not yet follow."""
     clock: tuple[float, float] | None = None
     """The time at which round 1 begins and the length of a round, if the log has times."""
     new_follows: Events | None = None
@@ -68,4 +68,4 @@ class State:
 
     def follow(self, follows: Events) -> None:
         self.new_follows = follows
-        self.unfollowed = self.unfollowed and self.unfollowed.without(follows)
+        self.followable = self.followable and self.followable.without(follows)

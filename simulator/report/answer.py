@@ -6,20 +6,10 @@ from math import isnan
 from typing import Any
 
 from recloop.report.headline import Headline
-from recloop.report.sentences import number
+from recloop.report.sentences import VERBS, listed, number
 from recloop.results.cases import CONTROL, describe
 from recloop.results.results import Results
 from recloop.results.tradeoff import MAX_COST, choices
-
-_MOST_NAMED = 6
-# What one arm does, and what several do.
-_VERBS = {
-    "amplified": ("amplifies {}", "amplify {}"),
-    "reduced": ("reduces {}", "reduce {}"),
-    "unchanged": ("leaves {} unchanged", "leave {} unchanged"),
-    "inconclusive": ("has no clear effect on {}", "have no clear effect on {}"),
-    "no lists": ("has no lists to show {}", "have no lists to show {}"),
-}
 
 
 def verdict_sentences(lines: Sequence[Headline]) -> list[str]:
@@ -33,22 +23,22 @@ def verdict_sentences(lines: Sequence[Headline]) -> list[str]:
     sentences: list[str] = []
 
     def does(verdict: str, several: bool, first: bool = True) -> str:
-        return _VERBS[verdict][several].format(
+        return VERBS[verdict][several].format(
             "popularity bias" if first and not sentences else "it"
         )
 
-    for verdict in _VERBS:
+    for verdict in VERBS:
         if arms := [arm for arm, tally in tallies.items() if set(tally) == {verdict}]:
-            sentences.append(f"{_listed(arms)} {does(verdict, len(arms) > 1)}.")
+            sentences.append(f"{listed(arms)} {does(verdict, len(arms) > 1)}.")
     mixed = {arm: tally for arm, tally in tallies.items() if len(tally) > 1}
     if len(mixed) > 2:
         bias = "it" if sentences else "popularity bias"
-        return [*sentences, f"What {_listed(list(mixed))} do to {bias} depends on the settings."]
+        return [*sentences, f"What {listed(list(mixed))} do to {bias} depends on the settings."]
     for arm, tally in mixed.items():
-        first, *rest = (verdict for verdict in _VERBS if verdict in tally)
+        first, *rest = (verdict for verdict in VERBS if verdict in tally)
         parts = [f"{does(first, False)} at {tally[first]:,} of {tally.total():,} settings"]
         parts += [f"{does(verdict, False, first=False)} at {tally[verdict]:,}" for verdict in rest]
-        sentences.append(f"{arm} {_listed(parts)}.")
+        sentences.append(f"{arm} {listed(parts)}.")
     return sentences
 
 
@@ -76,16 +66,6 @@ def size_sentences(results: Results, lines: Sequence[Headline]) -> list[str]:
 
 def _named(line: Headline) -> str:
     return f"{line.arm} ({describe(line.case.values)})" if line.case.values else line.arm
-
-
-def _listed(words: Sequence[str]) -> str:
-    """
-    >>> _listed(["als", "bpr", "knn"])
-    'als, bpr and knn'
-    """
-    if len(words) > _MOST_NAMED + 1:
-        words = [*words[:_MOST_NAMED], f"{len(words) - _MOST_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def has_a_choice(results: Results) -> bool:

@@ -6,14 +6,10 @@ from math import nan
 from typing import Any
 
 import pandas as pd
-from rich.console import Group, RenderableType
-from rich.text import Text
 
 from recloop.metrics.definitions import MARGIN
-from recloop.report.page import in_notebook
 from recloop.report.sections import Section
-from recloop.report.sentences import describe_data, number, reading_notes
-from recloop.report.terminal import as_plain_text, text_table
+from recloop.report.sentences import describe_data, listed, number, reading_notes
 from recloop.results.evaluation import Evaluation
 
 _SHOWN = (
@@ -69,7 +65,9 @@ def findings(evaluation: Evaluation, target: str) -> list[str]:
         sides = {"above": gaps > MARGIN, "below": gaps < -MARGIN}
         sides[f"within {MARGIN} of"] = gaps.abs() <= MARGIN
         parts = [
-            f"{side} raw for {_some(gaps.index[on])}" for side, on in sides.items() if on.any()
+            f"{side} raw for {listed(list(gaps.index[on]), 8)}"
+            for side, on in sides.items()
+            if on.any()
         ]
         sentences += [f"{str(level).capitalize()} Gini is {'; '.join(parts)}."] if parts else []
     return sentences
@@ -98,25 +96,23 @@ def evaluation_content(evaluation: Evaluation) -> dict[str, Any]:
             *reading_notes(evaluation.experiment),
             *evaluation.design,
         ],
-        "sections": target_sections(evaluation),
+        "sections": list(_target_sections(evaluation)),
         "caveats": closing_sentences(evaluation),
     }
 
 
-def evaluation_in_notebook(evaluation: Evaluation) -> str:
+def overview(evaluation: Evaluation) -> Iterator[Section]:
     about = [*reading_notes(evaluation.experiment), *(f"{own}." for own in evaluation.design)]
-    opening = Section(describe_data(evaluation.experiment.data), about)
-    closing = Section("", notes=closing_sentences(evaluation))
-    return in_notebook([opening, *target_sections(evaluation), closing])
+    yield Section(describe_data(evaluation.experiment.data), about)
+    yield from _target_sections(evaluation)
+    yield Section("", notes=closing_sentences(evaluation))
 
 
-def target_sections(evaluation: Evaluation) -> list[Section]:
-    return [
-        Section(
-            target, findings(evaluation, target), *target_table(evaluation, target), 1, figure=name
-        )
-        for target, name in figure_names(evaluation).items()
-    ]
+def _target_sections(evaluation: Evaluation) -> Iterator[Section]:
+    for target, figure in figure_names(evaluation).items():
+        (headers, rows), lines = target_table(evaluation, target), findings(evaluation, target)
+        cut = headers.index("coverage") if len(headers) > _MOST_COLUMNS else 0
+        yield Section(target, lines, headers, rows, labels=1, figure=figure, break_at=cut)
 
 
 def figure_names(evaluation: Evaluation) -> dict[str, str]:
@@ -127,38 +123,10 @@ def figure_names(evaluation: Evaluation) -> dict[str, str]:
     }
 
 
-def render(evaluation: Evaluation) -> Group:
-    parts: list[RenderableType] = [
-        Text(describe_data(evaluation.experiment.data), "bold"),
-        *map(Text, reading_notes(evaluation.experiment)),
-        *(Text(f"{sentence}.") for sentence in evaluation.design),
-    ]
-    for target in evaluation.targets:
-        headers, rows = target_table(evaluation, target)
-        parts.append(Text(f"\n{target}", "bold"))
-        # A terminal would fold the numbers of a wider table.
-        cut = headers.index("coverage") if len(headers) > _MOST_COLUMNS else 1
-        for part in (slice(1, cut), slice(cut, None)):
-            if headers[part]:
-                lines = [[row[0], *row[part]] for row in rows]
-                parts += [text_table([headers[0], *headers[part]], lines), Text()]
-        parts += map(Text, findings(evaluation, target))
-    return Group(*parts, Text("\n" + "\n".join(closing_sentences(evaluation)), "dim"))
-
-
-def as_text(evaluation: Evaluation) -> str:
-    return as_plain_text(render(evaluation))
-
-
 def _overall(evaluation: Evaluation, table: pd.DataFrame, target: str) -> pd.DataFrame:
     rows = table[(table["target"] == target) & (table["group"] == "all")]
     labels = row_labels(rows, evaluation.grid)
     return rows.assign(label=labels).set_index(["label", "level", "metric"])
-
-
-def _some(labels: Sequence[Any], most: int = 8) -> str:
-    rest = f" and {len(labels) - most} more" if len(labels) > most else ""
-    return ", ".join(labels[:most]) + rest
 
 
 def _tuning_sentences(tuning: pd.DataFrame) -> Iterator[str]:
@@ -186,4 +154,4 @@ def _agreement(evaluation: Evaluation) -> list[str]:
     ]
     near = f"{len(rows) - len(misses)} of {len(rows)}"
     sentence = f"{near} figures on a scale of 0 to 1 are within {_NEAR} of the paper's."
-    return [sentence + (f" The others: {_some(misses, 35)}." if misses else "")]
+    return [sentence + (f" The others: {listed(misses, 35)}." if misses else "")]

@@ -1,15 +1,16 @@
-"""What the report of a run, a sweep or a stress test says."""
+"""What the report of a run, a sweep or a stress test says, and its short form."""
 
 import json
+from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
 import numpy as np
 
+from recloop.report import validation as checks
 from recloop.report.answer import has_a_choice, pick_sentences, size_sentences, verdict_sentences
 from recloop.report.chart import chart
 from recloop.report.headline import Headline, headlines
-from recloop.report.page import in_notebook
 from recloop.report.palette import arm_styles
 from recloop.report.sections import Section, sections, stress_section
 from recloop.report.sentences import (
@@ -17,17 +18,18 @@ from recloop.report.sentences import (
     caveats,
     describe_design,
     describe_logs,
+    number,
     reading_notes,
 )
-from recloop.report.terminal import MOST_ROWS, headline_table, table_key
-from recloop.report.validation import CLOSE, gini_miss, validation_section
 from recloop.results.attachments import VALIDATION
 from recloop.results.cases import a_few, describe, find_cases
 from recloop.results.results import Results
-from recloop.results.stress import as_set
+from recloop.results.stress import as_set, is_stress_test
+from recloop.results.tradeoff import MAX_COST
 from recloop.results.validation import Validation
 
-_MOST_ROWS = 1000
+_ROWS_IN_REPORT = 1000
+_ROWS_IN_OVERVIEW = 60
 _MOVERS = 8
 
 
@@ -35,7 +37,7 @@ def loop_content(whole: Results) -> dict[str, Any]:
     """All that `loop.html` needs, apart from the pictures."""
     results = as_set(whole)
     lines = headlines(results)
-    shown = _some(results, lines, _MOST_ROWS)
+    shown = _some(results, lines, _ROWS_IN_REPORT)
     reach = np.nan_to_num([line.change[0] for line in shown])
     levels = sorted(set(results.outcomes["level"]), key=lambda own: own != results.experiment.level)
     return {
@@ -56,7 +58,7 @@ def loop_content(whole: Results) -> dict[str, Any]:
         ],
         "chart": chart(results),
         "front": _front(results),
-        "stress": stress_section(whole),
+        "stress": is_stress_test(whole) and stress_section(whole),
         "sections": list(sections(results)),
         "movers": {
             level: {case: own.to_dict("records") for case, own in table.groupby("case", sort=False)}
@@ -69,30 +71,43 @@ def loop_content(whole: Results) -> dict[str, Any]:
     }
 
 
-def loop_in_notebook(whole: Results) -> str:
-    """The short form."""
+def overview(whole: Results, max_cost: float = MAX_COST) -> Iterator[Section]:
+    """The short form, for a terminal or a notebook."""
     results = as_set(whole)
     lines = headlines(results)
-    shown = _some(results, lines, MOST_ROWS)
-    headers, rows = headline_table(results, shown)
-    about = "; ".join([*describe_logs(results), *describe_design(results).splitlines()])
-    more = [f"These are {len(rows)} of {len(lines):,} rows."] if lines[len(rows) :] else []
-    heading, labels = " ".join(verdict_sentences(lines)), headers.index("verdict") + 1
-    picks = pick_sentences(results)
-    parts = [
-        Section(
-            heading,
-            [f"{about}.", *reading_notes(results.experiment)],
-            headers,
-            rows,
-            labels,
-            [table_key(results), *more],
-        ),
-        *sections(whole),
-        *([Section(picks[0], picks[1:])] if picks else []),
-        Section("", notes=caveats(results)),
+    yield _main_table(results, lines)
+    if not any(line.case.values for line in lines):
+        yield Section("", [f"{line.arm} {arm_sentence(results, line)}" for line in lines])
+    yield from sections(whole)
+    if picks := pick_sentences(results, max_cost):
+        yield Section(picks[0], picks[1:])
+    yield Section("", notes=caveats(results))
+
+
+def _main_table(results: Results, lines: list[Headline]) -> Section:
+    shown, varied = _some(results, lines, _ROWS_IN_OVERVIEW), any(own.case.values for own in lines)
+    labels = ["arm", *["at"] * varied, "verdict"]
+    rows = [
+        [
+            line.arm,
+            *[describe(line.case.values)] * varied,
+            line.verdict,
+            *map(number, (line.gini, line.raw, line.aplt, line.tail_share, line.upd)),
+            number(line.total_gini),
+            number(line.engagement_change, "+.1%"),
+        ]
+        for line in shown
     ]
-    return in_notebook(parts)
+    key = (
+        "gini, aplt and tail (the shares outside the head and on the tail) and upd describe the "
+        "last round's lists. total is the whole log's Gini. engaged is the change in engagement "
+        f"against {results.scenario['baseline']}."
+    )
+    if len(shown) < len(lines):
+        key += f" These are {len(shown)} of {len(lines):,} rows; the summary has all."
+    about = [*reading_notes(results.experiment), *describe_design(results).splitlines()]
+    headers = [*labels, "gini", "raw", "aplt", "tail", "upd", "total", "engaged"]
+    return Section("\n".join(describe_logs(results)), about, headers, rows, len(labels), [key])
 
 
 def _some(results: Results, lines: list[Headline], room: int) -> list[Headline]:
@@ -118,7 +133,7 @@ def _front(results: Results) -> list[dict[str, Any]]:
         return []
     table = results.trade_off()
     front = table[table["utility_front"] | table["engagement_front"]]
-    return list(front.sort_values(["where", "value"])[:_MOST_ROWS].to_dict("records"))
+    return list(front.sort_values(["where", "value"])[:_ROWS_IN_REPORT].to_dict("records"))
 
 
 def _fit(results: Results) -> dict[str, Any]:
@@ -128,8 +143,8 @@ def _fit(results: Results) -> dict[str, Any]:
     )
     if "table" in stored:
         validation = Validation.from_stored(stored)
-        miss = gini_miss(validation)
-        return {"fit": validation_section(validation), "misfit": abs(miss) > CLOSE and miss}
+        miss = checks.gini_miss(validation)
+        return {"fit": checks.overview(validation)[0], "misfit": abs(miss) > checks.CLOSE and miss}
     reason = stored.get("skipped", "The folder holds no check of the audience")
     how = "To check it, run this in the report's folder: recloop validate scenario.toml"
     return {"fit": Section("", [f"{reason}. {how}"]), "misfit": None}

@@ -32,33 +32,25 @@ class Section:
     notes: list[str] = field(default_factory=list)
     figure: str = ""
     """The name of the figure that goes with it."""
+    break_at: int = 0
+    """The column at which a terminal starts a second table, since it would fold a wide one."""
 
 
 def sections(whole: Results) -> Iterator[Section]:
     results = as_set(whole)
     if not results.experiment.grid:
         if results.outcomes["level"].nunique() > 1:
-            heading, *lines = level_sentences(results)
-            yield Section(heading, lines, figure="levels")
+            yield _level_section(results)
         for place, key in enumerate(results.scenario["groups"], 1):
-            heading, headers, rows = group_table(results, key)
-            yield Section(heading, [], headers, rows, figure=f"groups-{place}")
+            yield _group_section(results, key, f"groups-{place}")
         if frozen_twins(results):
-            heading, *lines = decomposition_sentences(results)
-            yield Section(heading, lines, figure="decomposition")
-    if stress := stress_section(whole):
-        yield stress
+            yield _decomposition_section(results)
+    if is_stress_test(whole):
+        yield stress_section(whole)
 
 
-def stress_section(whole: Results) -> Section | None:
-    if not is_stress_test(whole):
-        return None
-    heading, *lines = stress_sentences(whole)
-    return Section(heading, lines)
-
-
-def decomposition_sentences(results: Results) -> list[str]:
-    lines = ["Where the change in exposure Gini comes from"]
+def _decomposition_section(results: Results) -> Section:
+    lines = []
     for arm, rows in decompose(results, "gini", "exposure").groupby("arm", sort=False):
         *parts, whole = rows.itertuples()
         words = [
@@ -67,16 +59,16 @@ def decomposition_sentences(results: Results) -> list[str]:
             for part in parts
         ]
         lines.append(f"{arm}, {number(whole.change, '+.3f')} from raw: {', '.join(words)}.")
-    return lines
+    return Section("Where the change in exposure Gini comes from", lines, figure="decomposition")
 
 
-def stress_sentences(results: Results) -> list[str]:
-    """A heading, and then whether each arm's headline verdict and the order of the arms hold."""
+def stress_section(results: Results) -> Section:
+    """Whether each arm's headline verdict and the order of the arms hold."""
     verdicts: dict[str, dict[str, str]] = {}
     for line in headlines(results):
         verdicts.setdefault(line.arm, {})[line.case.cells[0].point[ASSUMPTION]] = line.verdict
     others = [assumption for assumption in verdicts.pop(CONTROL, {}) if assumption != AS_SET]
-    lines = [f"Stress test, changing one assumption at a time: {', '.join(others)}"]
+    lines = []
     for arm, found in verdicts.items():
         verdict = found.get(AS_SET, "no verdict")
         changed = [
@@ -100,10 +92,8 @@ def stress_sentences(results: Results) -> list[str]:
             + "."
         )
     holds = flips(results)["holds"]
-    return [
-        *lines,
-        f"{holds.sum():,} of all {len(holds):,} verdicts against raw hold in all.",
-    ]
+    lines.append(f"{holds.sum():,} of all {len(holds):,} verdicts against raw hold in all.")
+    return Section(f"Stress test, changing one assumption at a time: {', '.join(others)}", lines)
 
 
 def group_rows(table: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -127,8 +117,8 @@ def measures_of(results: Results, key: str) -> list[tuple[str, str, str]]:
     return [(level, bases[level], metric) for metric in ("gini", "entropy") for level in levels]
 
 
-def group_table(results: Results, key: str) -> tuple[str, list[str], list[list[str]]]:
-    """A heading, headers and rows: a row for each group and measure, and a column for each arm."""
+def _group_section(results: Results, key: str, figure: str) -> Section:
+    """A row for each group and measure, and a column for each arm."""
     rows, of_users = group_rows(results.summary, key), key.startswith("user.")
     values = rows.set_index(["level", "basis", "metric", "group", "arm"])[
         "value" if of_users else "vs_raw"
@@ -152,13 +142,14 @@ def group_table(results: Results, key: str) -> tuple[str, list[str], list[list[s
     heading = (
         f"Who pays, by {key}" if of_users else f"Change in Gini from each group's own raw, by {key}"
     )
-    return heading, ["", key.partition(".")[2], *results.arms], lines
+    return Section(heading, [], ["", key.partition(".")[2], *results.arms], lines, figure=figure)
 
 
-def level_sentences(results: Results) -> list[str]:
-    """A heading, and how each arm moves Gini at the level that is not the one recommended."""
+def _level_section(results: Results) -> Section:
+    """How each arm moves Gini at the level that is not the one recommended."""
     level = "item" if results.experiment.level == "creator" else "creator"
     basis = "engagement" if level == "item" else "exposure"
     rows = select(results.summary, level=level, group="all", metric="gini", basis=basis)
     changes = [f"{row.arm} {number(row.vs_raw, '+.3f')}" for row in rows.itertuples()]
-    return [f"Change in {basis} Gini from raw at {level} level", ", ".join(changes) + "."]
+    heading = f"Change in {basis} Gini from raw at {level} level"
+    return Section(heading, [", ".join(changes) + "."], figure="levels")

@@ -1,6 +1,6 @@
 """The results in plain words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from typing import Any
 
@@ -12,11 +12,13 @@ from recloop.results.outcomes import Outcomes, mean
 from recloop.results.results import Results
 
 _WEEK = 7 * 24 * 3600
-_VERBS = {
-    "amplified": "amplifies popularity bias",
-    "reduced": "reduces popularity bias",
-    "unchanged": "leaves popularity bias unchanged",
-    "inconclusive": "has no clear effect on popularity bias",
+# What one arm does, and what several do.
+VERBS = {
+    "amplified": ("amplifies {}", "amplify {}"),
+    "reduced": ("reduces {}", "reduce {}"),
+    "unchanged": ("leaves {} unchanged", "leave {} unchanged"),
+    "inconclusive": ("has no clear effect on {}", "have no clear effect on {}"),
+    "no lists": ("has no lists to show {}", "have no lists to show {}"),
 }
 
 
@@ -26,6 +28,16 @@ def number(value: float, pattern: str = ".3f") -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(words: Sequence[str], most: int = 6) -> str:
+    """
+    >>> listed(["als", "bpr", "knn"])
+    'als, bpr and knn'
+    """
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def describe_data(data: Mapping[str, Any]) -> str:
@@ -61,6 +73,8 @@ def describe_design(results: Results) -> str:
         "audience.adoption": f"adoption {scenario['audience']['adoption']:g}",
     }
     lines = [", ".join(text for key, text in fixed.items() if key not in grid)]
+    if processes := scenario.get("processes"):
+        lines.append(f"Processes: {', '.join(processes)}")
     for key in grid:
         known = (short_value(point[key]) for point in points.values() if key in point)
         values = list(dict.fromkeys(known))
@@ -95,8 +109,8 @@ def arm_sentence(results: Results, headline: Headline) -> str:
     else:
         interval = "" if isnan(low) else f", interval {low:+.3f} to {high:+.3f}"
         finding = (
-            f"{_VERBS[headline.verdict]}: exposure Gini {headline.gini:.3f} against "
-            f"raw {number(headline.raw)} "
+            f"{VERBS[headline.verdict][0].format('popularity bias')}: "
+            f"exposure Gini {headline.gini:.3f} against raw {number(headline.raw)} "
             f"({number(change, '+.3f')}{interval})"
         )
     start, baseline = headline.start_gini, results.scenario["baseline"]
@@ -169,7 +183,7 @@ def _used_up(results: Results, outcomes: Outcomes) -> str:
     last = [(mean(outcomes.of(case.cells, "used_up", "exposure")), case) for case in results.cases]
     known = [pair for pair in last if not isnan(pair[0])]
     if not known:
-        return "Nobody visited in the last round. Raise audience.visiting."
+        return "Nobody visited in the last round: see audience.visiting, and any processes."
     most, case = max(known, key=lambda pair: pair[0])
     first = number(outcomes.at_start(case.cells[0], "used_up"), ".0%")
     return (

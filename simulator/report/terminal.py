@@ -1,108 +1,72 @@
-"""The results on a terminal."""
+"""Sections on a terminal. A user's labels are never read as markup, or obeyed as control codes."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from io import StringIO
 
 from rich import box
-from rich.console import Console, Group
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from recloop.report.answer import pick_sentences
-from recloop.report.control_codes import WithoutControlCodes
-from recloop.report.headline import Headline, headlines
-from recloop.report.sections import sections
-from recloop.report.sentences import (
-    arm_sentence,
-    caveats,
-    describe_design,
-    describe_logs,
-    number,
-    reading_notes,
-)
-from recloop.results.cases import a_few, describe
-from recloop.results.results import Results
-from recloop.results.stress import as_set
-from recloop.results.tradeoff import MAX_COST
+from recloop.report.sections import Section
 
-MOST_ROWS = 60
 _COLOURS = {"amplified": "red", "reduced": "green"}
+_CODES = [code for code in (*range(0x20), *range(0x7F, 0xA0)) if chr(code) not in "\n\t"]
+_SPELLED = {code: f"\\x{code:02x}" for code in _CODES}
+_DROPPED = dict.fromkeys(_CODES)
 
 
-def headline_table(results: Results, lines: list[Headline]) -> tuple[list[str], list[list[str]]]:
-    """The headers and the rows, as text."""
-    headers = ["arm", "verdict", "gini", "raw", "aplt", "tail", "upd", "total", "engaged"]
-    rows = [
-        [
-            line.arm,
-            line.verdict,
-            *map(
-                number,
-                (line.gini, line.raw, line.aplt, line.tail_share, line.upd, line.total_gini),
-            ),
-            number(line.engagement_change, "+.1%"),
-        ]
-        for line in lines
-    ]
-    if any(line.case.values for line in lines):
-        headers.insert(1, "at")
-        for row, line in zip(rows, lines, strict=True):
-            row.insert(1, describe(line.case.values))
-    return headers, rows
+def spell_control_codes(text: str) -> str:
+    r"""
+    >>> print(spell_control_codes("\x1b[2J"))
+    \x1b[2J
+    """
+    return text.translate(_SPELLED)
 
 
-def table_key(results: Results) -> str:
-    return (
-        "gini, aplt and tail (the shares outside the head and on the tail) and upd describe the "
-        "last round's lists. total is the whole log's Gini. engaged is the change in engagement "
-        f"against {results.scenario['baseline']}."
-    )
+@dataclass(frozen=True)
+class WithoutControlCodes:
+    """Drops them after layout, in which they take no room. The content's own styles stay."""
+
+    content: RenderableType
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for segment in console.render(self.content, options):
+            yield segment._replace(text=segment.text.translate(_DROPPED))
 
 
-def text_table(headers: list[str], rows: list[list[str]], labels: int = 1) -> Table:
-    """A table whose first `labels` columns are words and whose others are numbers."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for place, header in enumerate(headers):
-        table.add_column(
-            Text(header), justify="left" if place < labels else "right", overflow="fold"
-        )
-    for row in rows:
-        # As Text, a user's label is never read as markup.
-        table.add_row(*(Text(cell, _COLOURS.get(cell, "")) for cell in row))
-    return table
+def render(sections: Iterable[Section]) -> Group:
+    return Group(*[part for section in sections for part in (Text(), *_parts(section))][1:])
 
 
-def render(whole: Results, max_cost: float = MAX_COST) -> Group:
-    results = as_set(whole)
-    lines = headlines(results)
-    shown = {id(case) for case in a_few(results.cases, MOST_ROWS)}
-    headers, rows = headline_table(results, [line for line in lines if id(line.case) in shown])
-    more = f" These are {len(rows)} of {len(lines):,} rows; the summary has all."
-    parts: list[Text | Table] = [
-        Text("\n".join(describe_logs(results)), "bold"),
-        *map(Text, reading_notes(results.experiment)),
-        Text(describe_design(results) + "\n"),
-        text_table(headers, rows, labels=headers.index("verdict") + 1),
-        Text(table_key(results) + (more if lines[len(rows) :] else "") + "\n", "dim"),
-    ]
-    if "at" not in headers:
-        for line in lines:
-            parts.append(Text.assemble((line.arm, "bold"), " ", arm_sentence(results, line)))
-        parts.append(Text())
-    for section in sections(whole):
-        table = [text_table(section.headers, section.rows, labels=2)] if section.rows else []
-        parts += [Text(section.heading, "bold"), *map(Text, section.lines), *table, Text()]
-    if picks := pick_sentences(results, max_cost):
-        parts += [Text(picks[0], "bold"), Text("\n".join(picks[1:]) + "\n")]
-    return Group(*parts, Text("\n".join(caveats(results)), "dim"))
-
-
-def as_text(results: Results) -> str:
-    return as_plain_text(render(results))
-
-
-def as_plain_text(content: Group) -> str:
+def as_text(sections: Iterable[Section]) -> str:
     page = StringIO()
     Console(file=page, width=100, force_jupyter=False, color_system=None).print(
-        WithoutControlCodes(content)
+        WithoutControlCodes(render(sections))
     )
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def _parts(section: Section) -> Iterator[RenderableType]:
+    if section.heading:
+        yield Text(section.heading, "bold")
+    yield from map(Text, section.lines)
+    columns, cut = list(range(len(section.headers))), section.break_at
+    tables = [columns[:cut], columns[: section.labels] + columns[cut:]] if cut else [columns]
+    for place, part in enumerate(tables if section.rows else []):
+        if section.lines or place:
+            yield Text()
+        yield _table(section, part)
+    yield from (Text(note, "dim") for note in section.notes)
+
+
+def _table(section: Section, columns: list[int]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        words = column < section.labels
+        header = Text(section.headers[column])
+        table.add_column(header, justify="left" if words else "right", overflow="fold")
+    for row in section.rows:
+        table.add_row(*(Text(row[column], _COLOURS.get(row[column], "")) for column in columns))
+    return table

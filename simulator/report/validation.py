@@ -4,14 +4,10 @@ from math import isnan
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from rich.console import Group
-from rich.text import Text
 
-from recloop.report.page import in_notebook
 from recloop.report.palette import RAW
 from recloop.report.sections import Section
 from recloop.report.sentences import describe_data, number
-from recloop.report.terminal import as_plain_text, text_table
 from recloop.results.validation import SHARES, Validation
 
 if TYPE_CHECKING:
@@ -43,35 +39,13 @@ def finding(validation: Validation) -> str:
     )
 
 
-def text_rows(validation: Validation) -> tuple[list[str], list[list[str]]]:
+def overview(validation: Validation) -> list[Section]:
     rows = [
         [level, metric, *map(number, values)]
         for level, metric, *values in validation.table.to_numpy()
     ]
-    return list(validation.table), rows
-
-
-def validation_section(validation: Validation) -> Section:
     heading, notes = describe_data(validation.data), [_KEY, *validation.notes]
-    return Section(heading, [finding(validation)], *text_rows(validation), notes=notes)
-
-
-def render(validation: Validation) -> Group:
-    return Group(
-        Text(describe_data(validation.data) + "\n", "bold"),
-        text_table(*text_rows(validation), labels=2),
-        Text(f"{_KEY}\n", "dim"),
-        Text(finding(validation)),
-        Text("\n" + "\n".join(validation.notes), "dim"),
-    )
-
-
-def as_text(validation: Validation) -> str:
-    return as_plain_text(render(validation))
-
-
-def validation_in_notebook(validation: Validation) -> str:
-    return in_notebook([validation_section(validation)])
+    return [Section(heading, [finding(validation)], list(validation.table), rows, notes=notes)]
 
 
 def lorenz_figure(validation: Validation) -> "Figure":

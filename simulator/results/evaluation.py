@@ -14,7 +14,7 @@ from recloop.errors import unknown
 from recloop.results.attachments import EVALUATION
 from recloop.results.cases import Cell
 from recloop.results.comparison import interval
-from recloop.results.stored import StudyResults, front_door
+from recloop.results.stored import StudyResults, from_higher_layer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,7 +26,7 @@ _CURVES = ("counts", "raw")
 class Evaluation(StudyResults):
     """Each arm's accuracy and bias after one fit, for each seed's split."""
 
-    study = "evaluate"
+    study, overview_module = "evaluate", "report.evaluation"
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -132,17 +132,11 @@ class Evaluation(StudyResults):
         """The cumulative share of events by rank, for each arm and level, with raw."""
         if target not in (None, *self.targets):
             raise unknown("target", str(target), self.targets)
-        return front_door("report.ranks:by_rank")(self, target or self.targets[0])
+        return from_higher_layer("report.ranks:by_rank")(self, target or self.targets[0])
 
     def to_latex(self) -> str:
         """A table for each target, for a paper."""
-        return front_door("report.latex:evaluation_tables")(self)
-
-    def __str__(self) -> str:
-        return front_door("report.evaluation:as_text")(self)
-
-    def _repr_html_(self) -> str:
-        return front_door("report.evaluation:evaluation_in_notebook")(self)
+        return from_higher_layer("report.latex:evaluation_tables")(self)
 
     @cached_property
     def _notes(self) -> dict[str, dict[str, Any]]:

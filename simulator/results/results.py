@@ -13,7 +13,7 @@ from recloop.errors import InputError, unknown
 from recloop.results import comparison, decomposition, movers, stress, tradeoff
 from recloop.results.cases import Case, a_few, find_cases
 from recloop.results.outcomes import metric_batches, stack
-from recloop.results.stored import StudyResults, front_door
+from recloop.results.stored import StudyResults, from_higher_layer
 from recloop.results.tradeoff import MAX_COST
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ Rows = tuple[pd.DataFrame, pd.DataFrame]
 class Results(StudyResults):
     """Every run of one experiment, with its tables, sentences and figures."""
 
-    study = "run"
+    study, overview_module = "run", "report.loop_page"
     replay: Callable[[str], Rows] | None = None
     """From a run's key to its rows."""
     _replayed: tuple[str, Rows] | None = None
@@ -158,43 +158,37 @@ class Results(StudyResults):
     ) -> "Figure":
         """One metric by round, with its intervals and raw. `level` defaults to the one listed."""
         level = level or self.experiment.level
-        return front_door("report.curves:by_round")(self, [(metric, basis)], level, group)
+        return from_higher_layer("report.curves:by_round")(self, [(metric, basis)], level, group)
 
     def plot_lorenz(self, level: str | None = None) -> "Figure":
         """Lorenz curves of the last round's exposure, and of all engagement."""
-        return front_door("report.curves:lorenz")(self, level or self.experiment.level)
+        return from_higher_layer("report.curves:lorenz")(self, level or self.experiment.level)
 
     def plot_trade_off(self, metric: str = "gini", basis: str = "exposure") -> "Figure":
         """Utility and engagement against bias, with the Pareto front."""
-        return front_door("report.pareto:pareto")(self, metric, basis)
+        return from_higher_layer("report.pareto:pareto")(self, metric, basis)
 
     def plot_grid(
         self, metric: str = "gini", basis: str = "exposure", keys: Sequence[str] | None = None
     ) -> "Figure":
         """One metric along one grid key, or as heat maps over two. The default is the grid's."""
-        return front_door("report.grids:over_grid")(self, [(metric, basis)], keys)
+        return from_higher_layer("report.grids:over_grid")(self, [(metric, basis)], keys)
 
     def figure(self, name: str) -> "Figure":
         """Any figure of the results folder, by its name there, such as "lorenz" or "groups-1"."""
-        drawings = dict(front_door("report.figures:standard_figures")(self))
+        drawings = dict(from_higher_layer("report.figures:standard_figures")(self))
         if name not in drawings:
             raise unknown("figure", name, drawings)
         return drawings[name]()
 
     def to_latex(self) -> str:
         """The main table, for a paper."""
-        return front_door("report.latex:results_table")(self)
+        return from_higher_layer("report.latex:results_table")(self)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy goes to the workers that draw figures, and `replay` would bring the data along."""
         return {name: value for name, value in vars(self).items() if "replay" not in name}
 
-    def __str__(self) -> str:
-        return front_door("report.terminal:as_text")(self)
-
-    def _repr_html_(self) -> str:
-        return front_door("report.loop_page:loop_in_notebook")(self)
-
 
 def _replay_from(folder: Path, key: str) -> Rows:
-    return front_door("scenarios.studies.run:replay_stored")(folder, key)
+    return from_higher_layer("scenarios.studies.run:replay_stored")(folder, key)

@@ -12,12 +12,27 @@ from recloop.results.folder import REPORT, Folder
 from recloop.results.run import Run
 
 
-def front_door(function: str) -> Any:
+def from_higher_layer(function: str) -> Any:
     """A function of a package that builds on this one, imported on first use."""
     return resolve_name(f"recloop.{function}")
 
 
-class StudyResults:
+class Displayed:
+    """Prints as text, and shows in a notebook, from one list of sections."""
+
+    overview_module: ClassVar[str]
+
+    def overview(self, **options: Any) -> Any:
+        return from_higher_layer(f"{self.overview_module}:overview")(self, **options)
+
+    def __repr__(self) -> str:
+        return from_higher_layer("report.terminal:as_text")(self.overview())
+
+    def _repr_html_(self) -> str:
+        return from_higher_layer("report.page:in_notebook")(self.overview())
+
+
+class StudyResults(Displayed):
     study: ClassVar[str]
 
     def __init__(
@@ -56,7 +71,7 @@ class StudyResults:
         """Write `report.html` and the figures afresh, and return the report's path."""
         if self.folder is None:
             return self.save() / REPORT
-        return front_door("report.publish:rebuild_report")(self.open(self.folder))
+        return from_higher_layer("report.publish:rebuild_report")(self.open(self.folder))
 
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the results folder, by default under `outputs/`, and return its path."""
@@ -65,9 +80,6 @@ class StudyResults:
             if not target.has_run(key):
                 target.store_run(key, self.open_run(key))
         target.store_attachments(self.attachments, self.experiment)
-        front_door("report.publish:publish")(self, target)
+        from_higher_layer("report.publish:publish")(self, target)
         self.folder = target.path
         return target.path
-
-    def __repr__(self) -> str:
-        return str(self)

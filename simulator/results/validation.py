@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recloop.arrays import Array, Floats
-from recloop.results.stored import front_door
+from recloop.results.stored import Displayed, from_higher_layer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,8 +16,10 @@ SHARES = np.linspace(0, 1, 401)
 
 
 @dataclass(frozen=True, repr=False)
-class Validation:
+class Validation(Displayed):
     """The simulated audience beside what really happened in the held-out part of a log."""
+
+    overview_module = "report.validation"
 
     table: pd.DataFrame
     """`level, metric, real, simulated, raw`. `raw` assumes that past popularity holds."""
@@ -42,13 +44,7 @@ class Validation:
         return cls(table, {}, stored["data"], stored["notes"])
 
     def plot(self) -> "Figure":
-        return front_door("report.validation:lorenz_figure")(self)
-
-    def _repr_html_(self) -> str:
-        return front_door("report.validation:validation_in_notebook")(self)
-
-    def __repr__(self) -> str:
-        return front_door("report.validation:as_text")(self)
+        return from_higher_layer("report.validation:lorenz_figure")(self)
 
 
 def lorenz_curve(counts: Array) -> Floats:

@@ -154,6 +154,14 @@ def test_the_loop_is_within_seven_calls_of_the_command(cli, monkeypatch):
     monkeypatch.setattr(Environment, "reset", reset)
     assert cli("run", *SMALL_FLAGS, "--rounds", 1, "--seeds", 1, "--jobs", 1)[0] == 0
     chain = calls[: calls.index("run") + 2][::-1]
-    assert chain == ["run", "run", "execute", "complete", "attempt", "perform", "replicate"]
+    assert chain == [
+        "run",
+        "run",
+        "execute",
+        "run_with_retries",
+        "dispatch",
+        "run_task",
+        "replicate",
+    ]
     page = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
     assert all(f"`{name}`" in page for name in chain)

@@ -4,7 +4,7 @@ import pytest
 from recloop.scenarios.config.overrides import build_scenario
 from recloop.scenarios.runner.load import load_data
 from recloop.scenarios.runner.plan import make_plan
-from recloop.scenarios.runner.workers import perform
+from recloop.scenarios.runner.workers import run_task
 from recloop.scenarios.studies.run import LOOP
 from samples import quick, rows, shared_fit
 
@@ -50,5 +50,5 @@ def test_threads_change_no_number():
     )
     fit = shared_fit(scenario, load_data(scenario))
     for task in make_plan(LOOP, scenario.model_copy(update={"seeds": 1})).tasks:
-        one, two = (perform(fit, task, threads)[1].history for threads in (1, 2))
+        one, two = (run_task(fit, task, threads)[1].history for threads in (1, 2))
         assert one.tobytes() == two.tobytes()

@@ -183,14 +183,14 @@ def test_a_failed_run_is_named_and_the_others_finish(
 
 
 def test_a_run_that_always_kills_its_worker_is_the_only_one_to_fail(monkeypatch):
-    def perform(shared, task, threads):  # travels by value, so that the workers get it
-        from recloop.scenarios.runner.workers import perform
+    def run_task(shared, task, threads):  # travels by value, so that the workers get it
+        from recloop.scenarios.runner.workers import run_task
 
         if task.arm.name == "popular" and task.seed == 1:
             os._exit(1)
-        return perform(shared, task, threads)
+        return run_task(shared, task, threads)
 
-    monkeypatch.setattr(workers, "perform", perform)
+    monkeypatch.setattr(workers, "run_task", run_task)
     with pytest.raises(recloop.RunError, match=r"1 of 4 .*\n.*died.*\n  popular, seed 1") as caught:
         recloop.run(data=LOG, arms=["popular"], rounds=1, seeds=2, jobs=2, progress=False)
     assert len(caught.value.results.experiment.cells) == 3
