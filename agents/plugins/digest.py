@@ -2,17 +2,19 @@
 
 It covers the source of the user's own modules, and the class as it stands in memory, which in a
 notebook or after a change to a global is not what any file says. Both take in too much rather
-than too little: a needless change only repeats some runs.
+than too little, and code that cannot be followed gets a new digest each time.
 """
 
+import dis
 import marshal
 import re
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from pickle import PicklingError
@@ -25,20 +27,18 @@ from joblib.hashing import NumpyHasher
 from pydantic import BaseModel
 
 _HEAP_TYPE = 1 << 9  # the flag of a class that was not written in C
+_LOADS_BY_PATH = {"spec_from_file_location", "SourceFileLoader", "run_path", "addsitedir"}
 _NOWHERE: dict[str, Any] = {"co_filename": "", "co_firstlineno": 1, "co_linetable": b""}
 
 
 def code_digest(plugin: type) -> tuple[str, dict[str, str], list[ModuleType]]:
     """The digest, the `source_digest` of each package in it, and the user's modules that it holds.
 
-    A package counts if the plug-in, or a package that counts, so much as mentions its name. So an
-    import inside a function, or by a name in a string, is found too.
+    A package counts if the plug-in, or a package that counts, imports it anywhere or has its name
+    in a string.
     """
     state, home = _StateHasher(), plugin.__module__.partition(".")[0]
-    try:
-        in_memory = state.hash(plugin)
-    except Exception:  # it holds what cannot be pickled, and so cannot be compared
-        in_memory = uuid4().hex
+    in_memory = state.hash_or_new(plugin)
     sources, libraries = {}, {}
     waiting, seen = {home, *state.words}, {"__main__", "recloop", *sys.stdlib_module_names}
     while waiting := waiting - seen:
@@ -46,11 +46,24 @@ def code_digest(plugin: type) -> tuple[str, dict[str, str], list[ModuleType]]:
         files = source_files(name, installed=name == home)
         if files and (name == home or is_users_file(str(files[0]))):
             sources[name] = source_digest(files)
-            waiting |= _words(file.read_text(errors="ignore") for file in files)
+            for file in files:
+                with suppress(SyntaxError, ValueError):  # then it cannot be imported either
+                    waiting |= set(_packages_named(compile(file.read_bytes(), file, "exec")))
         elif files:  # a library is known by when it was installed
             libraries[name] = files[0].stat().st_mtime_ns
     whole = repr([in_memory, sorted(sources.items()), sorted(libraries.items())])
     return sha256(whole.encode()).hexdigest()[:16], sources, list(state.modules.values())
+
+
+def with_later_imports(digest: str, plugin: type, packages: Iterable[str]) -> str:
+    """The digest, with the state of those `packages` that the plug-in imports only as it runs."""
+    (state := _StateHasher()).hash_or_new(plugin)
+    modules = []
+    for name in sorted(state.imports):
+        if name.partition(".")[0] in packages:
+            with suppress(Exception):  # the plug-in will meet the same fault, and report it
+                modules.append(import_module(name))
+    return sha256(f"{digest} {_StateHasher().hash_or_new(modules)}".encode()).hexdigest()[:16]
 
 
 def source_files(package: str, installed: bool = False) -> list[Path]:
@@ -77,8 +90,21 @@ def is_users_file(file: str) -> bool:
     return not installed and not Path(file).is_relative_to(sysconfig.get_path("stdlib"))
 
 
-def _words(texts: Iterable[str]) -> set[str]:
-    return {word for text in texts for word in re.findall(r"[^\W\d]\w*", text)}
+def _imports(code: CodeType) -> set[str]:
+    return {step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"}
+
+
+def _packages_named(code: CodeType) -> Iterator[str]:
+    """In an import, or in a string that could lead to one. Prose does not count."""
+    yield from (name.partition(".")[0] for name in _imports(code))
+    constants = list(code.co_consts)
+    while constants:
+        if isinstance(value := constants.pop(), CodeType):
+            yield from _packages_named(value)
+        elif isinstance(value, tuple | frozenset):
+            constants += value
+        elif isinstance(value, str) and (" " not in value or "import " in value):
+            yield from re.findall(r"[^\W\d]\w*", value)
 
 
 class _StateHasher(NumpyHasher):  # type: ignore[misc]
@@ -89,7 +115,16 @@ class _StateHasher(NumpyHasher):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(hash_name="sha1")
         self.words: set[str] = set()
+        self.imports: set[str] = set()
         self.modules: dict[str, ModuleType] = {}
+        self._loads_by_path = False
+
+    def hash_or_new(self, value: Any) -> str:
+        with suppress(Exception):  # it holds what cannot be pickled, and so cannot be compared
+            digest = self.hash(value)
+            if not self._loads_by_path:
+                return str(digest)
+        return uuid4().hex
 
     def save(self, value: Any) -> None:
         try:
@@ -99,8 +134,10 @@ class _StateHasher(NumpyHasher):  # type: ignore[misc]
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
-            texts = [text for text in value.co_consts if isinstance(text, str)]
-            self.words |= _words([*value.co_names, *texts])
+            self.words.update(_packages_named(value))
+            self.imports |= _imports(value)
+            names = set(value.co_names)
+            self._loads_by_path |= {"sys", "path"} <= names or bool(names & _LOADS_BY_PATH)
             contents = [marshal.dumps(value.replace(co_consts=(), **_NOWHERE), 2), *value.co_consts]
         elif isinstance(value, type | FunctionType | ModuleType) and value is not object:
             contents = self._definition(value)

@@ -19,7 +19,7 @@ from recloop.core.state import State
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.ranking.lists import Candidates, Lists, common_offset
+from recloop.ranking.lists import Candidates, Lists, Rescaling
 
 
 class Guard:
@@ -72,12 +72,12 @@ def blaming(name: str, method: str) -> Iterator[None]:
 
 
 class GuardedModel(Guard):
-    _offset: float | None = None
+    _rescale: Rescaling | None = None
 
     def fit(self, log: Log) -> None:
         super().fit(log)
-        # Bounds are on the scores as they are, and threads would race to choose the offset.
-        vars(self)["_offset"] = 0.0 if self.bounded or self.thread_safe else None
+        # Bounds are on the scores as they are, and threads would race to choose a rescaling.
+        vars(self)["_rescale"] = Rescaling() if self.bounded or self.thread_safe else None
 
     def score(self, users: Ids, items: Ids) -> Array:
         with self._running("score"):
@@ -85,9 +85,8 @@ class GuardedModel(Guard):
                 return self.plugin.score(users, items)
             scores = self.plugin.score(users.copy(), items.copy())
             scores = checked_scores(scores, (len(users), len(items)))
-        if self._offset is None:
-            vars(self)["_offset"] = common_offset(scores)
-        return np.array(np.subtract(scores, self._offset or 0, dtype=np.float64), np.float32)
+        rescale = vars(self)["_rescale"] = self._rescale or Rescaling.of(scores)
+        return rescale(scores)
 
 
 class GuardedReranker(Guard):

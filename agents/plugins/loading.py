@@ -7,12 +7,19 @@ from importlib import invalidate_caches
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
+from uuid import uuid4
 
 import cloudpickle
 
 from recloop.agents.audience.audience import Audience
 from recloop.agents.base import Metric, Model, Process, Reranker
-from recloop.agents.plugins.digest import code_digest, is_users_file, source_digest, source_files
+from recloop.agents.plugins.digest import (
+    code_digest,
+    is_users_file,
+    source_digest,
+    source_files,
+    with_later_imports,
+)
 from recloop.errors import InputError
 
 _BASES = {
@@ -33,6 +40,8 @@ class Plugin(str):
 
     builder: Any
     code: str
+    load_id: str
+    """New for each study, which so never reuses a fit that read a file as it was before."""
     sources: dict[str, str]
     folder: Path
     held: dict[int, set[str]]
@@ -67,6 +76,8 @@ def load_plugin(kind: Any, section: str | None, folder: Path) -> Plugin:
     plugin.code, plugin.sources, modules = code_digest(builder)
     plugin.held = {os.getpid(): {module.__name__.partition(".")[0] for module in modules}}
     plugin.prepare_imports()
+    plugin.code = with_later_imports(plugin.code, builder, plugin.sources)
+    plugin.load_id = uuid4().hex
     # The user's own modules travel with each task, so a worker needs no copy of their files.
     for module in modules:
         cloudpickle.register_pickle_by_value(module)

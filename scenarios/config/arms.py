@@ -37,6 +37,12 @@ class ComponentSpec:
             **self.options.model_dump(mode="json", exclude_none=True),
         }
 
+    @property
+    def fit_settings(self) -> dict[str, Any]:
+        """Parts that agree on these can share a fit that is still in memory."""
+        after_the_fit = dict.fromkeys(("retrain_every", "explore", "retrieve_above"))
+        return self.settings | after_the_fit | {"load_id": getattr(self.type, "load_id", None)}
+
     def build(self, luck: RandomStream) -> Any:
         if not isinstance(self.type, Plugin):
             return self.builder(self.options, luck)

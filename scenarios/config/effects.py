@@ -35,6 +35,8 @@ _ROUND_BY_ROUND = ("rerankers.*.from_round", "rerankers.*.until_round", "reranke
 _OF_VISITS = ("adoption", "visiting", "position_bias", "rank_decay", "drift", "feed", "follow_rate")
 _COMMAND = "the command"
 
+Loader = Callable[[Scenario], Dataset]
+
 
 @dataclass
 class Context:
@@ -42,8 +44,13 @@ class Context:
 
     command: str
     scenario: Scenario
-    data: Dataset | None
+    load: Loader | None
     key: str = ""
+
+    @property
+    def data(self) -> Dataset:
+        assert self.load
+        return self.load(self.scenario)
 
     @property
     def parts(self) -> list[ComponentSpec]:
@@ -63,7 +70,7 @@ class Context:
     def _in_use(self) -> list[ComponentSpec]:
         scenario = self.scenario
         if self.command == "rerank":
-            return [resolve_part(scenario, "rerankers", name) for name in scenario.rerankers]
+            return [resolve_part(scenario, "rerankers", next(iter(scenario.rerankers)))]
         arms = [] if self.command == "audit" else resolve_arms(scenario)
         return [*(part for arm in arms for part in arm.parts), *resolve_tracked(scenario)]
 
@@ -109,6 +116,7 @@ _RULES = (
         "validate checks only browsing alone",
         (_COMMAND,),
     ),
+    Rule(("rerankers.*",), lambda at: at.command != "rerank" or at.parts, "rerank uses another"),
     Rule(
         ("models.*", "rerankers.*"),
         lambda at: at.parts,
@@ -177,6 +185,12 @@ _RULES = (
         "it needs evaluate.in_sample = true",
         ("evaluate.in_sample",),
     ),
+    Rule(
+        ("evaluate.in_sample_min_rating",),
+        lambda at: at.scenario.evaluate.in_sample_min_rating.keys() <= set(at.scenario.arms),
+        "it names an arm that is not in arms",
+        ("arms",),
+    ),
     Rule(("evaluate.tune_by",), lambda at: at.scenario.evaluate.tune, "nothing is tuned"),
     Rule(("catalogue.arrivals",), _renews_items, "it needs catalogue.lifetime", ("data.*",), True),
     Rule(("audience.feed",), _has_feeds, "this log has no feeds", ("data.*", "kind"), True),
@@ -189,7 +203,7 @@ _RULES = (
     ),
     Rule(
         ("data.confidence",),
-        lambda at: at.data and at.data.events.weights is not None,
+        lambda at: at.data.events.weights is not None,
         "this log has no weights",
         ("data.*",),
         True,
@@ -198,11 +212,11 @@ _RULES = (
 
 
 def check_effects(
-    command: str, scenario: Scenario, points: Sequence[Scenario] = (), data: Dataset | None = None
+    command: str, scenario: Scenario, points: Sequence[Scenario] = (), load: Loader | None = None
 ) -> list[str]:
     """Refuse the settings that are idle at every point, or return a note on those that may be.
 
-    The rules that need the data are passed over without it.
+    The rules that need the data are passed over without `load`.
     """
     origin = scenario.origin
     if scenario.grid and command not in ("run", "evaluate"):
@@ -210,11 +224,12 @@ def check_effects(
             varies_it = command != "inspect" and _matches(key, _READ_BY[command])
             if f"grid.{key}" in origin.changed or (varies_it and not origin.stored):
                 raise InputError(f"{command} takes no grid. Give {key} one value, with --set.")
-    contexts = [Context(command, point, data) for point in points or [scenario]]
+    contexts = [Context(command, point, load) for point in points or [scenario]]
     changed, problems, unused = {_COMMAND, *origin.changed}, [], []
-    for key in dict.fromkeys([*_given(command, scenario), *scenario.grid]):
+    tuned = scenario.evaluate.tune if command == "evaluate" else {}
+    for key in dict.fromkeys([*_given(command, scenario), *scenario.grid, *tuned]):
         if rule := _rule_against(key, contexts):
-            varied = key in scenario.grid and command in ("run", "evaluate")
+            varied = key in {*scenario.grid, *tuned} and command in ("run", "evaluate")
             asked = varied or any(f"{own}.".startswith(f"{key}.") for own in changed)
             excused = origin.stored or any(_matches(own, rule.excused_by) for own in changed)
             if asked or not excused:
@@ -233,7 +248,7 @@ def _rule_against(key: str, contexts: list[Context]) -> Rule | None:
     rules, broken = [rule for rule in _RULES if _matches(key, rule.keys)], None
     for context in reversed(contexts):
         context.key = key
-        known = (rule for rule in rules if context.data or not rule.needs_data)
+        known = (rule for rule in rules if context.load or not rule.needs_data)
         if not (broken := next((rule for rule in known if not rule.holds(context)), None)):
             break
     return broken

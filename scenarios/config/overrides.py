@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from recloop.errors import InputError
-from recloop.results.folder import MANIFEST
+from recloop.results.folder import MANIFEST, SCENARIO
 from recloop.scenarios.config.checks import checked
 from recloop.scenarios.config.files import bundled, read_scenario
 from recloop.scenarios.config.plugins import with_plugins, with_process_tables, without_plugins
@@ -53,10 +53,11 @@ def build_scenario(
         if not _has(asked, key) and ("arms" not in asked or _acts_on_an_arm(key, scenario))
     }
     in_file = not isinstance(source, Mapping)
+    path = Path(str(source) if in_file else "").expanduser()
     origin = Origin(
         frozenset(_dotted_keys(asked)),
         bundled=in_file and str(source) in bundled(),
-        stored=in_file and (Path(str(source)).expanduser().parent / MANIFEST).is_file(),
+        stored=path.name == SCENARIO and path.with_name(MANIFEST).is_file(),
     )
     return scenario.model_copy(update={"grid": kept | added}).coming_from(origin)
 

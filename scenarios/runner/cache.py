@@ -1,6 +1,7 @@
 """What decides whether work can be reused: digests, versions, and the data sets of a study."""
 
 import json
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 from hashlib import sha256
@@ -46,12 +47,11 @@ class DatasetCache:
 
     def checksum(self, data: Dataset, attributes: frozenset[str]) -> str:
         """Of the log and these columns, so that one which a run does not read cannot change it."""
-        if data.attribute_names() <= attributes:
-            return data.checksum
         if (key := (data.checksum, attributes)) not in self._partial:
             tables = {role: getattr(data, role) for role in ("users", "items", "creators")}
-            kept = {role: own[[c for c in own if c in attributes]] for role, own in tables.items()}
-            self._partial[key] = replace(data, **kept).checksum
+            kept = {role: own[columns_read(role, own, attributes)] for role, own in tables.items()}
+            whole = all(kept[role].shape == tables[role].shape for role in tables)
+            self._partial[key] = (data if whole else replace(data, **kept)).checksum
         return self._partial[key]
 
     def load(self, scenario: Scenario) -> Dataset:
@@ -63,6 +63,10 @@ class DatasetCache:
                 raise InputError(f"{data.name} changed while the study ran. Repeat the command.")
             self._latest[key] = data
         return self._latest[key]
+
+
+def columns_read(role: str, table: pd.DataFrame, attributes: Collection[str]) -> list[str]:
+    return [name for name in table if name in attributes or f"{role}.{name}" in attributes]
 
 
 def data_key(scenario: Scenario) -> str:

@@ -1,7 +1,7 @@
 """Carrying out a plan: only the runs that are missing, each stored as soon as it is done."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -37,30 +37,35 @@ def execute(
     progress: bool = True,
 ) -> Any:
     """The study's results. If runs fail, the others finish, and `RunError` holds those."""
-    started, experiment = time.perf_counter(), plan.experiment
+    started, experiment, total = time.perf_counter(), plan.experiment, len(plan.tasks)
     path = None if out is True or not out else out
     found = Folder.find(experiment, path) if out else None
     missing = _missing(plan, found)
-    results: Any = None
     # All that can still be refused comes before the folder is made.
     with closing(_start_workers(missing, jobs, cluster)) as workers:
         folder = Folder.claim(experiment, path) if out else None
         if folder and found and folder.path != found.path:  # another command came between
             missing = _missing(plan, folder)
-        store = folder or InMemory()
+        store, failures = folder or InMemory(), dict[str, Failure]()
+        with _saying_what_is_stored(plan, folder), _progress_bar(progress) as bar:
+            step = bar.add_task("Runs", total=total, completed=total - len(missing))
+            for tasks, shared, attachments in _in_groups(plan, missing):
+                with closing(run_with_retries(workers, shared, tasks)) as completions:
+                    for key, outcome in completions:
+                        if isinstance(outcome, Failure):
+                            failures[key] = outcome
+                            bar.update(step, description=f"Runs ({len(failures):,} failed)")
+                        else:
+                            store.store_run(key, outcome)
+                            # The workers are busy by now, and this process has time to spare.
+                            store.store_attachments(attachments, experiment)
+                            attachments = {}
+                        bar.advance(step)
+                del shared
         with _saying_what_is_stored(plan, folder):
-            failures = _run_and_store(plan, missing, workers, store, progress)
-            cells = [cell for cell in experiment.cells if cell.key not in failures]
             if folder:
                 _mend_attachments(plan, folder)
-            timings = {"seconds": time.perf_counter() - started}
-            done = replace(experiment, cells=cells, timings=timings)
-            stored_at = folder.path if folder else None
-            if cells:
-                results = plan.study.results(done, store.open_run, stored_at, store.attachments())
-            if isinstance(results, Results):
-                tasks = {task.key: task for task in plan.tasks}
-                results.replay = partial(replay, tasks, store.open_run)
+            results = _results(plan, store, failures, time.perf_counter() - started)
             if folder and results:
                 share = workers.share if isinstance(workers, Processes) else in_turn
                 publish(results, folder, share)
@@ -69,26 +74,17 @@ def execute(
     return results
 
 
-def _run_and_store(
-    plan: Plan, missing: list[Task], workers: Workers, store: Folder | InMemory, progress: bool
-) -> dict[str, Failure]:
-    failures: dict[str, Failure] = {}
-    with _progress_bar(progress) as bar:
-        step = bar.add_task("Runs", total=len(plan.tasks), completed=len(plan.tasks) - len(missing))
-        for tasks, shared, attachments in _in_groups(plan, missing):
-            with closing(run_with_retries(workers, shared, tasks)) as completions:
-                for key, outcome in completions:
-                    if isinstance(outcome, Failure):
-                        failures[key] = outcome
-                        bar.update(step, description=f"Runs ({len(failures):,} failed)")
-                    else:
-                        store.store_run(key, outcome)
-                        # The workers are busy by now, and this process has time to spare.
-                        store.store_attachments(attachments, plan.experiment)
-                        attachments = {}
-                    bar.advance(step)
-            del shared
-    return failures
+def _results(plan: Plan, store: Folder | InMemory, failed: Container[str], seconds: float) -> Any:
+    """Of the runs that finished, or None if none did."""
+    cells = [cell for cell in plan.experiment.cells if cell.key not in failed]
+    if not cells:
+        return None
+    done = replace(plan.experiment, cells=cells, timings={"seconds": seconds})
+    path = store.path if isinstance(store, Folder) else None
+    results = plan.study.results(done, store.open_run, path, store.attachments())
+    if isinstance(results, Results):
+        results.replay = partial(replay, {task.key: task for task in plan.tasks}, store.open_run)
+    return results
 
 
 def _missing(plan: Plan, folder: Folder | None) -> list[Task]:

@@ -48,7 +48,7 @@ def load_for(
     """For a command that needs no plan: the data, and a note on any settings that go unused."""
     check_effects(command, scenario)
     data = load_data(scenario, listed)
-    return data, check_effects(command, scenario, data=data)
+    return data, check_effects(command, scenario, load=lambda _: data)
 
 
 def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset:

@@ -205,10 +205,8 @@ def _round_seconds(fit: SharedFit, scenario: Scenario) -> float:
 
 
 def _fitted(part: ComponentSpec, log: Log, luck: RandomStream) -> Any:
-    settings = part.settings | dict.fromkeys(("retrain_every", "explore", "retrieve_above"))
-    key = digest(
-        [settings, log.data.checksum, log.popularity.model_dump(), log.partial, int(luck.key)]
-    )
+    start = [log.data.checksum, log.popularity.model_dump(), log.partial, int(luck.key)]
+    key = digest([part.fit_settings, start])
     if key not in _first_fit:
         _first_fit.clear()
         model, first_log = part.build(luck), Log(log.data, log.popularity, partial=log.partial)

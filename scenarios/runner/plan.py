@@ -96,9 +96,8 @@ def make_plan(
     _check_count(points)
     scenarios = [local for _, local in points]
     arms = list(map(study.arms, scenarios))
-    unused = check_effects(command, scenario, scenarios)
-    if len(set(map(data_key, scenarios))) == 1:
-        unused = check_effects(command, scenario, scenarios, datasets.load(scenarios[0]))
+    check_effects(command, scenario, scenarios)  # what needs no data is refused before it is read
+    unused = check_effects(command, scenario, scenarios, datasets.load)
     keys = sorted({key for point, _ in points for key in point})
     checksum = _base_checksum(scenario, keys, datasets)
     identity = digest([_settings(study, scenario), checksum, scenario.seed, keys])

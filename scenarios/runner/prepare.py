@@ -31,7 +31,7 @@ from recloop.scenarios.config.arms import Arm, resolve_part, resolve_tracked
 from recloop.scenarios.config.scenario import Scenario
 
 RESAMPLED_SHARE = 0.8
-_ALWAYS_READ = {"title", "name", "text", "language", "available_from", "available_until"}
+_ALWAYS_READ = {"language", "available_from", "available_until"}
 _HEAVY_REPEATS = 0.2
 _HEAVY_TURNOVER = 0.3
 
@@ -123,8 +123,14 @@ def segments_of(scenario: Scenario, data: Dataset, of_people: bool = False) -> l
 
 
 def attributes_shown(scenario: Scenario, data: Dataset) -> frozenset[str]:
-    """The columns that a study uses whatever its arms: to group, to name and to schedule."""
+    """The columns that a study uses whatever its arms: to group, to name and to schedule.
+
+    One that counts in one table only is given as `table.column`.
+    """
     shown = {key.partition(".")[2] for key in scenario.groups} | _ALWAYS_READ
+    named = ["items", "creators", *["users"] * data.people]
+    shown |= {f"{table}.{column}" for table in named for column in ("title", "name")}
+    shown |= set() if data.bare else {"items.text"}
     return frozenset(shown if scenario.audience.type is None else data.attribute_names())
 
 

@@ -5,10 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recloop.data.dataset import Dataset
 from recloop.data.inputs import UNUSED
+from recloop.data.io.cells import read_ids
+from recloop.data.io.readers import read_table
 from recloop.data.options import TABLES, DataOptions
 from recloop.results.experiment import StoredTable
 from recloop.results.paths import with_paths
@@ -16,7 +19,7 @@ from recloop.scenarios.config.arms import Arm, ComponentSpec
 from recloop.scenarios.config.files import anchored
 from recloop.scenarios.config.grid import grid_points, point_at
 from recloop.scenarios.config.scenario import Scenario
-from recloop.scenarios.runner.cache import DatasetCache
+from recloop.scenarios.runner.cache import DatasetCache, columns_read
 
 _DESCRIBING = ("users", "items", "creators")
 # Of a grid's values, the one that keeps all the rows that the others do.
@@ -42,8 +45,9 @@ def resolved(
         *scenario.processes.values(),
         settings["audience"],
     ]
-    if not any("code_digest" in part for part in parts):
-        settings.pop("plugins", None)
+    folder = settings.pop("plugins", ".")
+    if any("code_digest" in part for part in parts):
+        settings["plugins"] = folder
     files = {role: own for role in TABLES if isinstance(own := getattr(options, role), str)}
     settings["data"] = files | options.model_dump(exclude_none=True, exclude=set(TABLES))
     settings = with_paths(settings, partial(anchored, folder=Path.cwd()))
@@ -67,21 +71,41 @@ def _stored_data(
         return options, {}
     varied = {key: own for key, own in scenario.grid.items() if key.startswith("data.")}
     if not varied.keys() <= _LOOSEST.keys():  # each point reads them in its own way
-        read = [datasets.load(local).columns.values() for _, local in grid_points(scenario)]
-        roles = [pair for tables in read for table in tables for pair in table.items()]
-        used = {*attributes, *(name for name, role in roles if role not in (UNUSED, "attribute"))}
-        return options, {role: StoredTable(frame, used) for role, frame in given.items()}
+        return options, _as_given(given, scenario, datasets, attributes)
     data = datasets.load(point_at(scenario, {key: _LOOSEST[key](varied[key]) for key in varied})[1])
-    unused = {key.partition(".")[2] for key in data.attribute_keys()} - set(attributes)
-    tables = {
-        role: StoredTable(frame, set(frame) - (unused if role in _DESCRIBING else set()))
-        for role, frame in data.to_tables().items()
-        if role in given or "source" in given
-    }
+    tables = {}
+    for role, frame in data.to_tables().items():
+        if role in given or "source" in given:
+            described = set(getattr(data, role)) if role in _DESCRIBING else set()
+            used = {*(set(frame) - described), *columns_read(role, frame, attributes)}
+            tables[role] = StoredTable(frame, used)
     if "source" not in given:
         return options.model_copy(update={"max_loss": 1.0}), tables
     filters = {"catalogue", "core"} if varied else set()
     return DataOptions(**data.to_options() | options.model_dump(include=filters)), tables
+
+
+def _as_given(
+    given: dict[str, Any], scenario: Scenario, datasets: DatasetCache, attributes: Collection[str]
+) -> dict[str, StoredTable]:
+    """The user's tables, less the columns and the users that no point of the grid has."""
+    users, roles = set[str](), set[tuple[str, str]]()
+    for _, local in grid_points(scenario):
+        data = datasets.load(local)
+        users.update(data.users.index)
+        roles.update(pair for table in data.columns.values() for pair in table.items())
+    read = {name for name, role in roles if role not in (UNUSED, "attribute")}
+    tables = {}
+    for role, frame in given.items():
+        table = read_table(frame, role)
+        keys = [name for name in table.frame if (name, "user") in roles]
+        if role in ("source", "users", "ignored") and len(keys) == 1:
+            frame = table.frame[np.asarray(read_ids(table, keys[0]).text().isin(users))]
+        # A creator's attributes may come in the table of items.
+        owners = {"source": [], "items": ["items", "creators"]}.get(role, [role])
+        described = [columns_read(owner, frame, attributes) for owner in owners]
+        tables[role] = StoredTable(frame, read.union(*described))
+    return tables
 
 
 def _outside_the_grid(scenario: Scenario, part: ComponentSpec) -> dict[str, Any]:

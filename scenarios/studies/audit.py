@@ -22,7 +22,7 @@ from recloop.metrics.definitions import MARGIN, split_half_gap
 from recloop.metrics.exposure import measure_all
 from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import Eligibility, starting_eligibility
-from recloop.ranking.lists import Candidates, common_offset
+from recloop.ranking.lists import Candidates, Rescaling
 from recloop.report.sentences import plural
 from recloop.scenarios.config.arms import resolve_part
 from recloop.scenarios.config.effects import check_effects
@@ -188,5 +188,5 @@ def _candidates(listed: ExternalLists, count: int, luck: RandomStream) -> Candid
     given = listed.table.scores
     if given is not None and (np.diff(given[order])[places[1:] > 0] > 0).any():
         raise InputError("in the lists, rank and score disagree on the order. Drop one of them.")
-    scores[rows, places] = -places if given is None else given[order] - common_offset(given)
+    scores[rows, places] = -places if given is None else Rescaling.of(given)(given[order])
     return Candidates(users, items, scores)

@@ -17,7 +17,7 @@ from recloop.core import environment as core
 from recloop.core.contracts import Round
 from recloop.core.state import State
 from recloop.errors import InputError
-from recloop.ranking.lists import common_offset
+from recloop.ranking.lists import Rescaling
 from recloop.ranking.top_k import top_candidates
 from recloop.results.cases import CONTROL, Cell
 from recloop.results.results import Results
@@ -79,14 +79,14 @@ class Environment(core.Environment):
     def top(self, scores: ArrayLike) -> Ids:
         """Each visitor's `k` best eligible items, from visitors x items or one row of scores."""
         visit, n_items = self.visit, len(self.log.data.items)
-        shape = (n_items,) if np.ndim(scores) == 1 else (len(visit.users), n_items)
         with blaming("your recommender", "top"):
+            shape = (n_items,) if np.ndim(scores) == 1 else (len(visit.users), n_items)
             table = checked_scores(scores, shape)
-        offset = common_offset(table.ravel()[:: 1 + table.size // 10_007])
+        rescale = Rescaling.of(table.ravel()[:: 1 + table.size // 10_007])
         table = np.broadcast_to(table, (len(visit.users), n_items))
 
         def score(users: Ids, items: Ids) -> Array:
-            return table[np.searchsorted(visit.users, users)][:, items] - np.float64(offset)
+            return rescale(table[np.searchsorted(visit.users, users)][:, items])
 
         return top_candidates(
             score, visit.users, visit.eligibility, self.k, visit.luck.of("ties")
@@ -140,7 +140,8 @@ class Environment(core.Environment):
         results = Results(
             replace(
                 beside.experiment,
-                identity=digest([experiment.identity, *own.values()]),
+                identity=digest([experiment.identity, "environment"]),
+                scenario={**experiment.scenario, "seed": min(own), "seeds": len(own)},
                 cells=[*cells, *beside.experiment.cells],
             ),
             lambda key: runs[key][0] if key in runs else beside.open_run(key),

@@ -56,6 +56,8 @@ def evaluate(
     built = build_scenario(scenario, asked, settings, set or {})
     for key in built.evaluate.tune.keys() & built.grid.keys():
         raise InputError(f"{key} is both tuned and in the grid. Choose one.")
+    for key in built.evaluate.tune.keys() & built.origin.changed:
+        raise InputError(f"{key} is both tuned and set. Choose one.")
     if "seeds" not in built.model_fields_set:
         built = built.model_copy(update={"seeds": 1})
     if jobs is None and built.seeds == 1 and not built.grid:
@@ -136,8 +138,8 @@ def _split(data: Dataset, scenario: Scenario, seed: int) -> tuple[Split, dict[st
 
 def _measure(data: Dataset, scenario: Scenario, arm: Arm, seed: int) -> Run:
     (split, tuned), rows = _split(data, scenario, seed), []
-    if arm.tuning:
-        if (key := digest([(own.name, own.settings) for _, own in arm.tuning])) not in tuned:
+    if tried := [(own.name, own.settings, own.fit_settings) for _, own in arm.tuning]:
+        if (key := digest(tried)) not in tuned:
             tuned[key] = _tune(
                 scenario, arm, _FORMS[scenario.evaluate.form](scenario, split.training, seed)
             )

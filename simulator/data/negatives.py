@@ -23,13 +23,15 @@ _REJECTED = {
     *("return", "returns", "returned", "refund", "refunded", "cancel", "cancelled", "canceled"),
     *("remove", "removed", "thumbsdown", "notinterested", "noclick", "notclicked"),
 }
-_ONLY_AS_A_WHOLE = {"hide", "hidden", "block", "blocked", "mute", "ignore", "ignored", "negative"}
+_ONLY_AS_A_WHOLE = {
+    *("hide", "hidden", "block", "blocked", "mute", "ignore", "ignored", "negative", "down"),
+}
 _REVERSING = {"no", "not", "undo", "click", "clicked", "visit"}
 _NAME_AN_EVENT = (
     *ROLES["type"],
     *("eventname", "actiontype", "interaction", "interactiontype", "activity", "activitytype"),
     *("behavior", "behaviortype", "behaviour", "behaviourtype", "feedback", "feedbacktype"),
-    *("reaction", "label", "vote", "status", "orderstatus", "transactiontype"),
+    *("reaction", "label", "vote", "status", "orderstatus", "transactiontype", "thumb", "thumbs"),
 )
 _MOST_NAMES = 200  # a column with more holds free text
 
@@ -66,11 +68,15 @@ def not_engaged(
             ]
             reason = f"of no engagement ({', '.join(names):.120})"
             yield reason, np.append(labels.isin(names), False)[codes]
-        elif spare and letters(column).removeprefix("is").removeprefix("was") in _REJECTED:
-            codes, labels = read_labels(table, column)
-            flags = labels.str.lower()
-            if flags.isin([*YES, *NO]).all() and options.ignored_types is None:
-                yield f'marked "{column}"', np.append(flags.isin(YES), False)[codes]
+        elif spare and options.ignored_types is None:
+            name = letters(column).removeprefix("is").removeprefix("was")
+            # Beside a flag for engagement, a like is only one kind of it.
+            if name in _REJECTED or (name == "liked" and "engaged" not in columns):
+                codes, labels = read_labels(table, column)
+                flags, liked = labels.str.lower(), name == "liked"
+                if flags.isin([*YES, *NO]).all():
+                    marked = np.append(flags.isin(NO if liked else YES), False)[codes]
+                    yield f'{"not " * liked}marked "{column}"', marked
 
 
 def below_zero(table: Table, columns: Iterable[str]) -> Iterator[tuple[str, Mask]]:

@@ -70,13 +70,25 @@ class Candidates:
         return Lists(self.users, items, remarks or {})
 
 
-def common_offset(scores: Array) -> float:
-    """What to subtract so that scores such as Unix times keep their order in single precision."""
-    finite = scores[np.isfinite(scores)].astype(np.float64)
-    if len(finite) == 0:
-        return 0.0
-    low, middle, high = np.quantile(finite, [0.25, 0.5, 0.75])
-    return float(middle) if abs(middle) > 10 * (high - low) else 0.0
+@dataclass(frozen=True)
+class Rescaling:
+    """Keeps the order, in single precision, of scores such as Unix times or tiny likelihoods."""
+
+    offset: float = 0.0
+    unit: float = 1.0
+
+    @classmethod
+    def of(cls, scores: Array) -> "Rescaling":
+        finite = scores[np.isfinite(scores)].astype(np.float64)
+        if len(finite) == 0:
+            return cls()
+        low, middle, high = np.quantile(finite, [0.25, 0.5, 0.75])
+        offset = float(middle) if abs(middle) > 10 * (high - low) else 0.0
+        largest = float(np.abs(finite - offset).max())
+        return cls(offset, largest if 0 < largest < 1e-20 else 1.0)
+
+    def __call__(self, scores: Array) -> Singles:
+        return np.array(np.subtract(scores, self.offset, dtype=np.float64) / self.unit, np.float32)
 
 
 @compiled

@@ -79,6 +79,7 @@ def closing_sentences(evaluation: Evaluation) -> list[str]:
         *_tuning_sentences(evaluation.tuning),
         *_agreement(evaluation),
         *evaluation.notes,
+        *_uneven_seeds(evaluation),
         "raw is the Gini of as many events drawn in proportion to the training log. "
         + (
             f"Figures are means over {seeds} seeds, each with its own split, ± their 95% interval."
@@ -86,6 +87,15 @@ def closing_sentences(evaluation: Evaluation) -> list[str]:
             else "This is one split and one fit, so there is no interval. Set seeds for one."
         ),
     ]
+
+
+def _uneven_seeds(evaluation: Evaluation) -> list[str]:
+    rows = evaluation.table
+    if "seeds" not in rows or rows["seeds"].nunique() == 1:
+        return []
+    counts = dict(zip(row_labels(rows, evaluation.grid), rows["seeds"], strict=True))
+    each = listed([f"{count} for {label}" for label, count in counts.items()], 20)
+    return [f"The rows differ in their seeds: {each}. To compare them, use by-seed.csv."]
 
 
 def evaluation_content(evaluation: Evaluation) -> dict[str, Any]:

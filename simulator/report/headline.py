@@ -6,7 +6,7 @@ from math import isnan
 import pandas as pd
 
 from recloop.arrays import Floats
-from recloop.results.cases import CONTROL, Case
+from recloop.results.cases import CONTROL, Case, Cell, shared_seeds
 from recloop.results.comparison import interval_of, verdicts
 from recloop.results.outcomes import Outcomes, mean, relative
 from recloop.results.results import Results
@@ -39,15 +39,21 @@ class Headline:
 def headlines(results: Results) -> list[Headline]:
     outcomes = Outcomes(results)
 
+    seeds = shared_seeds(results.cases)
+
+    def compared(case: Case) -> list[Cell]:
+        """Rows stand side by side, so they are on the same seeds, if that leaves an interval."""
+        return [cell for cell in case.cells if cell.seed in seeds or len(seeds) < 2]
+
     def of_gini(case: Case, column: str) -> Floats:
-        return outcomes.of(case.cells, "gini", "exposure", column)
+        return outcomes.of(compared(case), "gini", "exposure", column)
 
     changes = [interval_of(of_gini(case, "value") - of_gini(case, "raw")) for case in results.cases]
     scale = (pd.Series([mean(of_gini(case, column)) for case in results.cases]) for column in SCALE)
     words = verdicts(pd.DataFrame(changes, columns=["mean", "low", "high"]), *scale)
 
     def headline(case: Case, change: tuple[float, float, float], verdict: str) -> Headline:
-        cells = case.cells
+        cells = compared(case)
         gini, aplt, tail_share, upd = (
             mean(outcomes.of(cells, metric, "exposure"))
             for metric in ("gini", "aplt", "tail_share", "upd")

@@ -58,11 +58,11 @@ def publish(results: Results | Evaluation, folder: Folder, share: Sharing = in_t
 
 
 def rebuild_report(results: Results | Evaluation) -> Path:
-    """From the folder alone. A damaged table is written again too."""
+    """From the folder alone. Tables that are damaged, or have no checksum, are written again."""
     folder, checksums = Folder(Path(results.folder or "")), results.experiment.checksums
     tables = {name: own for name, own in checksums.items() if name.endswith((".csv", ".parquet"))}
     with folder.lock():
-        if folder.checksums(tables) != tables:
+        if not tables or folder.checksums(tables) != tables:
             _write_tables(results, folder)
         _write_report(results, folder, _start_drawing(results, in_turn))
     return folder.path / REPORT

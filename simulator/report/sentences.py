@@ -6,7 +6,7 @@ from typing import Any
 
 from recloop.metrics.definitions import MARGIN
 from recloop.report.headline import Headline
-from recloop.results.cases import CONTROL, find_cases, short_value
+from recloop.results.cases import CONTROL, find_cases, shared_seeds, short_value
 from recloop.results.experiment import Experiment
 from recloop.results.outcomes import Outcomes, mean
 from recloop.results.results import Results
@@ -95,7 +95,9 @@ def _describe_seeds(results: Results) -> str:
     ]
     if not exceptions:
         return plural(usual, "seed")
-    return f"{plural(usual, 'seed')} ({', '.join(exceptions)}; compared on the seeds they share)"
+    shared = len(shared_seeds(results.cases))
+    basis = f"compared on the {shared} they share" if shared > 1 else "too few shared to compare"
+    return f"{plural(usual, 'seed')} ({', '.join(exceptions)}; {basis})"
 
 
 def arm_sentence(results: Results, headline: Headline) -> str:

@@ -31,7 +31,7 @@ def is_sound(name: str, content: bytes, validation: Mapping[str, Any] | None = N
         stored = json.loads(content)
     except (ValueError, OSError):
         return False
-    return validation is None or stored.get("settings") == validation
+    return isinstance(stored, dict) and validation in (None, stored.get("settings"))
 
 
 def names_path(log: str) -> str:

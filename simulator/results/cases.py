@@ -135,3 +135,7 @@ def short_value(value: Any) -> str:
 
 def _first_key(cells: Sequence[Cell]) -> str | None:
     return min(cells, key=lambda cell: cell.seed).key if cells else None
+
+
+def shared_seeds(cases: Sequence[Case]) -> list[int]:
+    return sorted(set.intersection(*({cell.seed for cell in case.cells} for case in cases)))

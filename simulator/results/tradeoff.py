@@ -9,7 +9,15 @@ import pandas as pd
 
 from recloop.arrays import Floats, Mask
 from recloop.errors import InputError
-from recloop.results.cases import CONTROL, Case, Cell, describe, find_cases, shared_values
+from recloop.results.cases import (
+    CONTROL,
+    Case,
+    Cell,
+    describe,
+    find_cases,
+    shared_seeds,
+    shared_values,
+)
 from recloop.results.comparison import interval_of
 from recloop.results.outcomes import Outcomes, mean, relative
 
@@ -52,7 +60,7 @@ def table(results: "Results", metric: str, basis: str) -> pd.DataFrame:
     outcomes, rows = Outcomes(results), []
     direction = _direction(results, outcomes, metric, basis)
     for choice in choices(results):
-        seeds = _shared_seeds(choice.cases)
+        seeds = shared_seeds(choice.cases)
         reference = _most_engaging(outcomes, choice.references, seeds)
         own = pd.DataFrame(
             _row(outcomes, choice, _on(case, seeds), reference, metric, basis)
@@ -74,7 +82,7 @@ def best(results: "Results", max_cost: float, metric: str, basis: str) -> pd.Dat
     direction = _direction(results, outcomes, metric, basis)
     for choice in choices(results):
         cases = _possible(results, choice.cases)
-        seeds = _shared_seeds([*cases, *choice.references])
+        seeds = shared_seeds([*cases, *choice.references])
         if not cases or len(seeds) < 2:
             continue
         picking, reporting = seeds[: len(seeds) // 2], seeds[len(seeds) // 2 :]
@@ -126,10 +134,6 @@ def _direction(results: "Results", outcomes: Outcomes, metric: str, basis: str) 
 
 def _on(case: Case, seeds: list[int]) -> Case:
     return replace(case, cells=[cell for cell in case.cells if cell.seed in seeds])
-
-
-def _shared_seeds(cases: list[Case]) -> list[int]:
-    return sorted(set.intersection(*({cell.seed for cell in case.cells} for case in cases)))
 
 
 def _most_engaging(outcomes: Outcomes, cases: list[Case], seeds: list[int]) -> Case:

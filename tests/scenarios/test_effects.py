@@ -57,6 +57,12 @@ def test_an_idle_setting_is_refused_before_any_work(cli, where, command, key, va
         lambda: recloop.evaluate(data=LOG, set={"models.als.retrain_every": 0}),
         lambda: recloop.run(data=LOG, set={"evaluate.test_share": 0.5}),
         lambda: recloop.run(data=LOG, models={"als": {"warm_start": False, "warm_iterations": 3}}),
+        lambda: recloop.run(data=LOG, grid={"audience.follow_rate": [0.1], "data.core": [1, 2]}),
+        lambda: recloop.evaluate(data=LOG, tune={"models.als.warm_iterations": [1, 5]}),
+        lambda: recloop.evaluate(
+            data=LOG, evaluate={"in_sample": True, "in_sample_min_rating": {"alss": 4}}
+        ),
+        lambda: recloop.rerank(LOG, LOG, "cp", set={"rerankers.xquad.weight": 0.3}),
         lambda: recloop.audit(LOG, LOG, rounds=3),
         lambda: recloop.rerank(LOG, LOG, "discount", rise_over=5),
         lambda: recloop.load(LOG, set={"k": 3}),

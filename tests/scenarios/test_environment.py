@@ -165,3 +165,18 @@ def test_the_loop_is_within_seven_calls_of_the_command(cli, monkeypatch):
     ]
     page = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
     assert all(f"`{name}`" in page for name in chain)
+
+
+def test_a_folder_takes_further_seeds_and_says_which_it_has(movies):
+    environment = recloop.Environment(data=movies, rounds=2, out="here")
+    by_popularity(environment, (7, 8))
+    by_popularity(environment, (9,))
+    stored = recloop.Results.open("here")
+    assert set(stored.metrics["seed"]) == {7, 8, 9}
+    assert (stored.scenario["seed"], stored.scenario["seeds"]) == (7, 3)
+
+
+def test_tiny_scores_keep_their_order(movies):
+    environment = recloop.Environment(data=movies, rounds=2)
+    counts = environment.log.item_counts
+    assert np.array_equal(environment.top(counts * 1e-50), environment.top(counts))

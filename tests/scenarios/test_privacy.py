@@ -65,6 +65,20 @@ def test_a_grid_over_a_dataframe_reruns_from_what_is_stored(grid):
     pd.testing.assert_frame_equal(again.metrics, first.metrics)
 
 
+@pytest.mark.parametrize("grid", [None, {"data.sample": [0.3, 0.5], "data.max_loss": [0.9]}])
+def test_what_would_name_an_item_is_not_kept_of_a_user(grid):
+    personal = {"name": "somebody", "text": "a biography"}
+    items = pd.DataFrame({"item": range(80), "name": [f"film {n}" for n in range(80)]})
+    sides = {"data.users": pd.DataFrame({"user": range(90), **personal}), "data.items": items}
+    first = quick(LOG.assign(**personal), ["popular"], rounds=1, grid=grid, set=sides, out="here")
+    for table in map(in_the_folder, ("source", "users")):
+        assert not personal.keys() & set(table)
+        assert table.iloc[:, 0].nunique() <= (45 if grid else 60)
+    assert "name" in in_the_folder("items")
+    again = recloop.run("here/scenario.toml", jobs=1, progress=False, out=not grid and "here")
+    pd.testing.assert_frame_equal(again.metrics, first.metrics)
+
+
 def test_a_side_table_beside_a_file_is_cut_to_what_was_used():
     LOG.rename(columns={"user": "who"}).to_csv("log.csv", index=False)
     users = pd.DataFrame({"who": range(60), "plan": list("ab") * 30, "email": "a@example.org"})

@@ -92,6 +92,55 @@ def test_an_edit_to_what_a_plugin_reaches_gives_new_numbers(way, jobs):
     assert found[2] == found[0]
 
 
+def arp_of_mine(**settings):
+    results = run(["mine"], models={"mine": {"type": "mine:Mine"}}, **{"out": True} | settings)
+    return row(results.summary, arm="mine", metric="arp")["value"]
+
+
+def write_model(inside, sign):
+    Path("mine.py").write_text(MODEL.format(top="", attribute="", inside=inside, sign=sign))
+
+
+def test_code_that_is_found_only_as_the_plugin_runs_is_never_taken_for_the_same(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    write_model("import sys; sys.path.append('lab'); import far", "far.SIGN")
+    Path("lab").mkdir()
+    found = []
+    for sign in ("1", "-1"):
+        Path("lab/far.py").write_text(f"SIGN = {sign}")
+        sys.modules.pop("far", None)
+        sys.path[:] = [entry for entry in sys.path if entry != "lab"]
+        found.append(arp_of_mine())
+    assert found[1] < found[0] / 2
+
+
+def test_a_change_in_memory_to_a_module_that_fit_imports_gives_new_numbers():
+    write_model("import knobs", "knobs.SIGN")
+    Path("knobs.py").write_text("SIGN = 1")
+    before = arp_of_mine()
+    sys.modules["knobs"].SIGN = -1
+    assert arp_of_mine() < before / 2
+
+
+def test_a_new_study_fits_a_plugin_afresh():
+    write_model("pass", "int(np.loadtxt('sign.txt'))")
+    found = []
+    for sign in ("1", "-1"):
+        Path("sign.txt").write_text(sign)
+        found.append(arp_of_mine(out=False, seeds=1, rounds=1))
+    assert found[1] < found[0] / 2
+
+
+def test_a_folder_finds_its_plugin_and_is_not_upset_by_files_that_it_does_not_import(monkeypatch):
+    write_model('"""An experiment of mine."""', "1")
+    before = arp_of_mine(out="here"), stored()
+    Path("experiment.py").write_text("")
+    Path("log.py").write_text("")
+    assert (arp_of_mine(out="here"), stored()) == before
+    monkeypatch.chdir("here/runs")
+    assert len(Results.open("..").events("mine"))
+
+
 def test_a_script_that_is_not_edited_has_one_digest_in_every_process():
     write_plugin("a global instance", 1)
     ending = (
@@ -152,6 +201,10 @@ def test_the_check_of_the_audience_follows_the_settings():
     assert stored() == before
 
 
+def main_table(results):
+    return next(results.overview()).rows
+
+
 def test_rows_say_their_seeds_and_are_compared_on_those_that_they_share():
     run(["als"], seeds=3)
     run(["popular"], seeds=2)
@@ -172,6 +225,7 @@ def test_rows_say_their_seeds_and_are_compared_on_those_that_they_share():
         *(own.trade_off().set_index("arm").sort_index() for own in (results, alike))
     )
     assert set(alike.trade_off()["seeds"]) == {2}
+    assert sorted(main_table(results)) == sorted(main_table(alike))
 
 
 @pytest.mark.parametrize(

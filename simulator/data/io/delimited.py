@@ -114,10 +114,9 @@ def _check_ids(cells: list[str], layout: Layout) -> None:
 def _row(cells: list[str], layout: Layout) -> str:
     width = len(layout.headers)
     if "".join(cells[width:]).strip():
-        raise InputError(
-            f"{len(cells)} values where the table has {width} columns. Put quotes around a value "
-            f"that holds the separator. {'' if any(layout.headers) else ONE_PAIR_A_LINE}".strip()
-        )
+        quotes = "Put quotes around a value that holds the separator."
+        advice = quotes if any(layout.headers) else f"{ONE_PAIR_A_LINE} {quotes}"
+        raise InputError(f"{len(cells)} values where the table has {width} columns. {advice}")
     if layout.quoted:
         cells = ['"' + cell.replace('"', '""') + '"' for cell in cells]
     return layout.delimiter.join((cells + [""] * width)[:width])

@@ -45,6 +45,8 @@ def test_one_type_may_be_spelt_in_several_ways():
         {"label": [1, -1, 1]},
         {"click": [1, 0, 2]},
         {"is_skipped": [False, True, False]},
+        {"liked": [1, 0, 1]},
+        {"thumb": ["up", "down", "up"]},
     ],
     ids=lambda column: next(iter(column)),
 )
