@@ -41,7 +41,12 @@ def build_scenario(
     if isinstance(asked.get("arms"), list) and settings.get("baseline") not in asked["arms"]:
         settings.pop("baseline", None)
     own, added = (_grid_of(table) for table in (settings, asked))
-    if clash := [key for key in added if _has(asked, key)]:
+    fixed = frozenset(_dotted_keys(with_process_tables(asked)))
+
+    def is_fixed(key: str) -> bool:
+        return any(f"{own}.".startswith(f"{key}.") for own in fixed)
+
+    if clash := list(filter(is_fixed, added)):
         raise InputError(f"{clash[0]} is given both one value and a grid of them. Drop either.")
     load = with_plugins if plugins else without_plugins
     settings, asked = map(with_process_tables, (settings, asked))
@@ -50,12 +55,12 @@ def build_scenario(
     kept = {
         key: values
         for key, values in own.items()
-        if not _has(asked, key) and ("arms" not in asked or _acts_on_an_arm(key, scenario))
+        if not is_fixed(key) and ("arms" not in asked or _acts_on_an_arm(key, scenario))
     }
     in_file = not isinstance(source, Mapping)
     path = Path(str(source) if in_file else "").expanduser()
     origin = Origin(
-        frozenset(_dotted_keys(asked)),
+        fixed,
         bundled=in_file and str(source) in bundled(),
         stored=path.name == SCENARIO and path.with_name(MANIFEST).is_file(),
     )
@@ -136,12 +141,6 @@ def _dotted_keys(settings: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"{name}.{key}" for key in _dotted_keys(value))
         else:
             yield str(name)
-
-
-def _has(settings: Any, key: str) -> bool:
-    step, _, rest = key.partition(".")
-    found = isinstance(settings, Mapping) and step in settings
-    return found and (not rest or _has(settings[step], rest))
 
 
 def _acts_on_an_arm(key: str, scenario: Scenario) -> bool:

@@ -79,10 +79,8 @@ class SharedFit:
                 scenario.groups,
                 ["item"] if people else levels_of(items.data, False),
             )
-        history, times = (
-            latest_share(prepared.training, scenario.history),
-            prepared.start.events.times,
-        )
+        history = latest_share(prepared.training, scenario.history)
+        times = prepared.start.events.times
         # Worked out here, these travel to each worker and are not worked out again.
         _ = history.checksum, history.matrix(by_item=True)
         return cls(truth, history, reference, None if times is None else (times.min(), times.max()))

@@ -24,9 +24,10 @@ from recloop.errors import InputError
 from recloop.events import Events
 from recloop.metrics.against_raw import ObservedAndExpected
 from recloop.metrics.exposure import count_events
+from recloop.metrics.facts import sizes_of
 from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import starting_eligibility
-from recloop.results.validation import SHARES, Validation, lorenz_curve
+from recloop.results.validation import SHARES, Validation, mean_lorenz_curve
 from recloop.scenarios.config.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.load import DataSource, load_for
@@ -59,13 +60,6 @@ def validate(
 
 
 def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Validation:
-    about = {
-        "name": data.name,
-        "synthetic": data.synthetic,
-        "users": len(data.users),
-        "items": len(data.items),
-        "interactions": len(data.events),
-    }
     repeats = scenario.audience.repeats and not scenario.of_people
     past, future, notes = divide(scenario, prepare(scenario, data, "validate").listed.data, repeats)
     eligibility = starting_eligibility(past, repeats)
@@ -103,17 +97,12 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
             rows.append((segment.level, name, metrics[name].value, mean, metrics[name].raw))
         curves = lorenz[segment.level] = _curves(real, runs)
         for point in _LORENZ_POINTS:
-            rows.append(
-                (
-                    segment.level,
-                    f"lorenz_{point}",
-                    *(np.interp(point / 100, SHARES, curve) for curve in curves.values()),
-                )
-            )
+            shares = [np.interp(point / 100, SHARES, curve) for curve in curves.values()]
+            rows.append((segment.level, f"lorenz_{point}", *shares))
         if segment is segments[0]:
             rows.append((segment.level, "log_likelihood", np.nan, fitted, plain))
     table = pd.DataFrame(rows, columns=["level", "metric", "real", "simulated", "raw"])
-    return Validation(table, lorenz, about, notes)
+    return Validation(table, lorenz, sizes_of(data), notes)
 
 
 def divide(
@@ -160,10 +149,7 @@ def fit_audience(scenario: Scenario, past: Dataset) -> AudienceParameters:
 def _curves(real: ObservedAndExpected, runs: list[ObservedAndExpected]) -> dict[str, Floats]:
     drawn = np.random.default_rng(0).poisson(np.nan_to_num(real.rates), (5, len(real.rates)))
     sides = {"real": [real.counts], "simulated": [run.counts for run in runs], "raw": list(drawn)}
-    return {
-        name: np.mean([lorenz_curve(counts) for counts in side], axis=0)
-        for name, side in sides.items()
-    }
+    return {name: mean_lorenz_curve(side) for name, side in sides.items()}
 
 
 def fit_check(scenario: Scenario, data: Dataset) -> Callable[[], bytes]:

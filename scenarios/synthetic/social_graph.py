@@ -65,11 +65,9 @@ def _draw(
         last_entry[author], attempt, end = entry, 0, filled + counts[entry]
         own = followers[starts[author] : starts[author + 1]]
         while filled < end:
-            source, nearness, point = (
-                draw(key, entry, attempt),
-                draw(key, entry, attempt + 1),
-                draw(key, entry, attempt + 2),
-            )
+            source = draw(key, entry, attempt)
+            nearness = draw(key, entry, attempt + 1)
+            point = draw(key, entry, attempt + 2)
             attempt += 3
             if len(own) and source < loyal:
                 person = own[int(point * len(own))]

@@ -44,10 +44,8 @@ def assemble(
     inputs.ignored = inputs.ignored and sampled(inputs.ignored, options.sample)
 
     user_ids, item_ids, creator_ids, creator_of = _choose_members(inputs, options, people, bare)
-    items, creators = (
-        _described(inputs, "item", item_ids),
-        _described(inputs, "creator", creator_ids),
-    )
+    items = _described(inputs, "item", item_ids)
+    creators = _described(inputs, "creator", creator_ids)
     users = _described(inputs, "user", user_ids)
     if people:
         creators = users.assign(**creators[creators.columns.difference(users.columns)])
@@ -65,7 +63,7 @@ def assemble(
         left_out |= {f"of follows {why}": n for why, n in inputs.follows.left_out.items()}
     return Dataset(
         name,
-        _in_order(events),
+        put_in_order(events),
         creators if people else users,
         creators if bare else items,
         creators,
@@ -178,14 +176,9 @@ def _with_language(creators: pd.DataFrame, items: pd.DataFrame, creator_of: Ids)
     return creators.assign(language=usual)
 
 
-def _in_order(events: Events) -> Events:
-    put_in_order(events)
-    return events
-
-
 def _side_events(log: Interactions | None, user_ids: pd.Index, item_ids: pd.Index) -> Events | None:
     events = log and log.placed(user_ids, item_ids)
-    return _in_order(events) if events else None
+    return put_in_order(events) if events else None
 
 
 def _follow_graph(

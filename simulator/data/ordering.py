@@ -8,7 +8,7 @@ from recloop.events import Events
 _BLOCK = 2**15
 
 
-def put_in_order(events: Events) -> None:
+def put_in_order(events: Events) -> Events:
     """Sort in place by time, then user, item and the other columns.
 
     One sort by all keys takes minutes on a large log. So this sorts by the first key, and settles
@@ -26,6 +26,7 @@ def put_in_order(events: Events) -> None:
         end = int(np.searchsorted(first, first[min(start + _BLOCK, len(events)) - 1], "right"))
         _settle_ties(events[start:end], np.diff(first[start:end]) == 0)
         start = end
+    return events
 
 
 def _settle_ties(block: Events, same_as_next: Mask) -> None:

@@ -14,7 +14,6 @@ from recloop.metrics.counts import CountStatistics
 from recloop.metrics.definitions import split_half_gap
 from recloop.popularity import PopularityOptions
 
-__all__ = ["facts", "reading_notes"]
 _LANGUAGES, _WORDS, _POSTS = 6, 80, 50_000
 _COMMON = 0.05  # a word in more of a language's posts than this is a stop word
 # Japanese and Chinese have no spaces, so a run of katakana or a pair of kanji stands for a word.
@@ -25,11 +24,7 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
     """Sizes and raw bias, as plain values."""
     types = data.events.types
     found: dict[str, Any] = {
-        "name": data.name,
-        "synthetic": data.synthetic,
-        "users": len(data.users),
-        "items": len(data.items),
-        "interactions": len(data.events),
+        **sizes_of(data),
         "repeats": data.repeats,
         "ratings": data.events.ratings is not None,
         "weights": data.events.weights is not None,
@@ -54,6 +49,11 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
         "left_out": dict(data.left_out),
         "checksum": data.checksum,
     }
+
+
+def sizes_of(data: Dataset) -> dict[str, Any]:
+    sizes = {"users": len(data.users), "items": len(data.items), "interactions": len(data.events)}
+    return {"name": data.name, "synthetic": data.synthetic, **sizes}
 
 
 def _bias(counts: Any, popularity: PopularityOptions, prefix: str) -> dict[str, Any]:

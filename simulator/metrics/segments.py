@@ -141,10 +141,8 @@ def _make_segment(
 
     published = data.item_counts > 0
     published[catalogue.is_live(0)] = True
-    start, listed = (
-        _add_up(unit_of, counts, len(units)),
-        _add_up(unit_of, published, len(units)) > 0,
-    )
+    start = _add_up(unit_of, counts, len(units))
+    listed = _add_up(unit_of, published, len(units)) > 0
     return Segment(
         level=level,
         group=group,
@@ -172,10 +170,8 @@ def _band_new_items(
     data, new = catalogue.data, np.flatnonzero(catalogue.new[units])
     templates = np.searchsorted(units, catalogue.template_item[units[new]]).clip(max=len(units) - 1)
     creators, creator_of = _number(np.where(owner != NONE, data.creator_of, NONE))
-    theirs, made_by = (
-        _popularity_bands(data, popularity, creator_of, len(creators)),
-        creator_of[units[new]],
-    )
+    theirs = _popularity_bands(data, popularity, creator_of, len(creators))
+    made_by = creator_of[units[new]]
     for own, of_creators in ((at_start.bands, theirs.bands), (at_start.reach, theirs.reach)):
         own[new] = own[templates]
         own[new[made_by != NONE]] = of_creators[made_by[made_by != NONE]]

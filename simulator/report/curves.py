@@ -15,7 +15,7 @@ from recloop.results.cases import CONTROL, Case, find_cases
 from recloop.results.comparison import interval
 from recloop.results.outcomes import select
 from recloop.results.results import Results
-from recloop.results.validation import SHARES, lorenz_curve
+from recloop.results.validation import SHARES, mean_lorenz_curve
 
 _THIN_RAW: dict[str, Any] = RAW | {"linewidth": 0.7}
 
@@ -80,26 +80,18 @@ def label_lorenz(panel: Axes, level: str) -> None:
 def lorenz(results: Results, level: str) -> Figure:
     measured = set(select(results.outcomes, level=level)["basis"])
     bases = [basis for basis in _TITLES if basis in measured]
-    cases, generator = results.curves[0], np.random.default_rng(0)
+    cases, poisson = results.curves[0], np.random.default_rng(0).poisson
     styles = case_styles(cases, results.arms)
     title = f"{study_label(results)}: Lorenz curves, {level} level"
     with panels(len(bases), title) as (figure, axes):
         for panel, basis in zip(axes, bases, strict=True):
             for case in cases:
                 tables = [results.open_run(cell.key).counts(level, basis) for cell in case.cells]
-                curves = [lorenz_curve(table["start"] + table["new"]) for table in tables]
-                panel.plot(SHARES, np.mean(curves, axis=0), gid=case.label, **styles[case.label])
+                curve = mean_lorenz_curve(own["start"] + own["new"] for own in tables)
+                panel.plot(SHARES, curve, gid=case.label, **styles[case.label])
                 if case.arm == CONTROL:
-                    drawn = [
-                        table["start"] + generator.poisson(np.nan_to_num(table["raw"]))
-                        for table in tables
-                    ]
-                    panel.plot(
-                        SHARES,
-                        np.mean([lorenz_curve(counts) for counts in drawn], axis=0),
-                        gid="raw",
-                        **RAW,
-                    )
+                    drawn = (own["start"] + poisson(np.nan_to_num(own["raw"])) for own in tables)
+                    panel.plot(SHARES, mean_lorenz_curve(drawn), gid="raw", **RAW)
             label_lorenz(panel, level)
             panel.set_title(_TITLES[basis])
         if note := left_out(results):

@@ -3,32 +3,28 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from io import BytesIO
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from recloop.report.answer import has_a_choice
 from recloop.report.evaluation import figure_names
+from recloop.report.palette import BASIS_NAMES
 from recloop.report.sections import measures_of
 from recloop.results.cases import varied
 from recloop.results.decomposition import frozen_twins
 from recloop.results.evaluation import Evaluation
 from recloop.results.results import Results
-from recloop.results.stored import StudyResults
+from recloop.results.stored import StudyResults, from_higher_layer
 from recloop.results.stress import as_set
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-
-_BASES = ("exposure", "engagement", "total")
 _CURVES = {
-    "gini": [("gini", basis) for basis in _BASES],
-    "entropy": [("entropy", basis) for basis in _BASES],
+    "gini": [("gini", basis) for basis in BASIS_NAMES],
+    "entropy": [("entropy", basis) for basis in BASIS_NAMES],
     "long-tail": [("aplt", "exposure"), ("tail_share", "exposure"), ("coverage", "exposure")],
 }
 _OVER_GRID = [("gini", "exposure"), ("gini", "total"), ("utility", "exposure")]
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Drawings = Iterable[tuple[str, Callable[[], "Figure"]]]
 """Figures by name, each still to be drawn."""
@@ -57,7 +53,7 @@ def standard_figures(results: Results) -> Drawings:
     yield "lorenz", by("curves:lorenz", level)
     for other, rows in results.outcomes.groupby("level"):
         if other != level:
-            measures = [("gini", basis) for basis in _BASES if basis in set(rows["basis"])]
+            measures = [("gini", basis) for basis in BASIS_NAMES if basis in set(rows["basis"])]
             yield f"gini-{other}", by("curves:by_round", measures, other)
             yield "levels", by("dots:by_level")
     for number, key in enumerate(results.scenario["groups"], 1):
@@ -77,7 +73,7 @@ def evaluation_figures(evaluation: Evaluation) -> Drawings:
 
 
 def _draw(results: StudyResults, function: str, *arguments: Any) -> "Figure":
-    return resolve_name(f"recloop.report.{function}")(results, *arguments)
+    return from_higher_layer(f"report.{function}")(results, *arguments)
 
 
 def in_turn(calls: Sequence[Callable[[], Drawn]]) -> Iterator[Drawn]:

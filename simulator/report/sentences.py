@@ -52,15 +52,17 @@ def describe_data(data: Mapping[str, Any]) -> str:
 
 def describe_logs(results: Results) -> list[str]:
     """One line, unless the grid varies the data."""
-    experiment = results.experiment
-    logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
-    return list(dict.fromkeys(map(describe_data, logs.values())))
+    return list(dict.fromkeys(map(describe_data, results.experiment.starting_logs)))
 
 
 def reading_notes(experiment: Experiment) -> list[str]:
     """How each log was read, and what was left out."""
-    logs = [experiment.data, *map(experiment.data_of, experiment.cells)]
-    return list(dict.fromkeys(note for data in logs for note in data.get("reading", ())))
+    return _notes(experiment, "reading")
+
+
+def _notes(experiment: Experiment, kind: str) -> list[str]:
+    logs = experiment.starting_logs
+    return list(dict.fromkeys(note for data in logs for note in data.get(kind, ())))
 
 
 def describe_design(results: Results) -> str:
@@ -131,10 +133,7 @@ def caveats(results: Results) -> list[str]:
     """How long the run was, and what to keep in mind when reading it."""
     outcomes = Outcomes(results)
     notes = [*_length(results, outcomes), _used_up(results, outcomes), *_remarks(results)]
-    experiment = results.experiment
-    logs = {cell.log: experiment.data_of(cell) for cell in experiment.cells}
-    notes += dict.fromkeys(note for data in logs.values() for note in data["advice"])
-    notes += _on_raw(results)
+    notes += [*_notes(results.experiment, "advice"), *_on_raw(results)]
     if all(len(case.cells) == 1 for case in results.cases):
         return [*notes, "One seed gives no interval, and so no verdict. Use at least two."]
     return [

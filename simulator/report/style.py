@@ -79,8 +79,7 @@ def footnote(figure: Figure, text: str) -> None:
 
 def study_label(results: Results) -> str:
     """The names of the study's data sets."""
-    experiment = results.experiment
-    return ", ".join(dict.fromkeys(data_label(experiment.data_of(c)) for c in experiment.cells))
+    return ", ".join(dict.fromkeys(map(data_label, results.experiment.starting_logs)))
 
 
 def data_label(data: Any) -> str:

@@ -35,10 +35,6 @@ def canonical(value: Any) -> str:
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def merge_cells(older: Iterable[Cell], newer: Iterable[Cell]) -> list[Cell]:
-    return list({cell.place: cell for cell in (*older, *newer)}.values())
-
-
 @dataclass(frozen=True)
 class Case:
     arm: str

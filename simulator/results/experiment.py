@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from recloop.errors import unknown
-from recloop.results.cases import Cell, canonical, merge_cells
+from recloop.results.cases import Cell, canonical
 from recloop.results.paths import shareable
 
 FORMAT_VERSION = 1
@@ -97,11 +97,16 @@ class Experiment:
                 ]
                 for key, values in scenario["grid"].items()
             }
-        cells, logs = merge_cells(stored.cells, self.cells), {**stored.logs, **self.logs}
-        return replace(self, scenario=scenario, cells=cells, logs=logs)
+        cells = list({cell.place: cell for cell in (*stored.cells, *self.cells)}.values())
+        return replace(self, scenario=scenario, cells=cells, logs={**stored.logs, **self.logs})
 
     def data_of(self, cell: Cell) -> Mapping[str, Any]:
         return self.logs.get(cell.log, self.data)
+
+    @property
+    def starting_logs(self) -> list[Mapping[str, Any]]:
+        """The facts about each, once."""
+        return list({cell.log: self.data_of(cell) for cell in self.cells}.values()) or [self.data]
 
     def at(self, values: Mapping[str, Any]) -> "Experiment":
         """The part that has these grid values, whose keys become plain settings."""

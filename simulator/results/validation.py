@@ -1,6 +1,6 @@
 """What `recloop.validate` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,10 @@ class Validation(Displayed):
 
     def plot(self) -> "Figure":
         return from_higher_layer("report.validation:lorenz_figure")(self)
+
+
+def mean_lorenz_curve(runs: Iterable[Array]) -> Floats:
+    return np.mean([lorenz_curve(counts) for counts in runs], axis=0)
 
 
 def lorenz_curve(counts: Array) -> Floats:

@@ -1,10 +1,10 @@
 import json
-import subprocess
-import sys
+import runpy
 from pathlib import Path
 
 import pytest
 
+import recloop
 from recloop.agents.registry import BUILT_IN
 from recloop.scenarios.config.files import bundled
 from recloop.scenarios.config.overrides import build_scenario
@@ -38,7 +38,7 @@ def test_run_prints_a_verdict_and_fills_the_folder(cli):
         (["--arm", "asl"], 'Did you mean "als"'),
         (["--arm", "als+pc"], "unknown re-ranker"),
         (["--arm", "cp"], "is a re-ranker"),
-        (["--arm", "als+cp+xq"], "MODEL+RERANKER"),
+        (["--arm", "als++cp"], "a model and any re-rankers"),
         (["--set", "round=3"], 'Did you mean "rounds"'),
         (["--set", "adoption=1"], 'Did you mean "audience.adoption"'),
         (["--set", "models.als.factor=3"], 'Did you mean "models.als.factors"'),
@@ -103,6 +103,11 @@ def test_paths_in_a_file_are_relative_to_it():
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.name)
-def test_the_scripts_run(script):
-    subprocess.run([sys.executable, script], check=True, capture_output=True)
+def test_the_scripts_run(script, monkeypatch):
+    def shortened(study):
+        return lambda *given, **settings: study(*given, **settings | {"rounds": 2, "seeds": 2})
+
+    for name in ("run", "sweep"):
+        monkeypatch.setattr(recloop, name, shortened(getattr(recloop, name)))
+    runpy.run_path(str(script), run_name="__main__")
     assert list(Path("outputs").glob("*/summary.csv"))

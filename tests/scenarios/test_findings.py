@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import recloop
-from recloop.agents.base import Component, ModelOptions
+from recloop.agents.base import Model
 from recloop.agents.models import MODELS
 from recloop.scenarios.config import arms
 from samples import quick, row, rows
@@ -12,10 +12,8 @@ from samples import quick, row, rows
 ARMS = ["random", "popular", "als", "als+cp", "als+xq", "als+fair", "oracle", "proportional"]
 
 
-class Proportional(Component):
+class Proportional(Model):
     """Samples eligible items by their popularity in the starting log."""
-
-    Options = ModelOptions
 
     def fit(self, log):
         self.counts, self.draws = log.data.item_counts, self.luck.at(log.round)

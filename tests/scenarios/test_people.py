@@ -71,16 +71,19 @@ def test_nobody_is_offered_themselves_or_someone_they_follow(social, arm):
 def test_follows_and_what_is_then_read_both_train_the_model(social):
     environment = recloop.Environment(data=social, rounds=1, **PEOPLE)
     outcome = environment.step(environment.top(environment.log.item_counts))
-    follows, read = outcome.feedback.engaged, by_creator(social, outcome.reading[1].engaged)
+    posts = environment.state.items.catalogue.data
+    follows, read = outcome.feedback.engaged, by_creator(posts, outcome.reading[1].engaged)
     assert min(len(follows), len(read)) > 0
     assert (environment.log.engaged[1].pairs() == Events.join([follows, read]).pairs()).all()
 
 
 def test_a_follow_brings_that_persons_posts(social):
+    posts = recloop.Environment(data=social, rounds=6, **PEOPLE).state.items.catalogue.data
+
     def after_following(feed):
         rounds = rounds_of(social, "random", **PEOPLE, audience={"feed": feed, "adoption": 1})
         follows = Events.join([done.feedback.engaged for done in rounds]).pairs()
-        read = by_creator(social, rounds[-1].reading[1].engaged)
+        read = by_creator(posts, rounds[-1].reading[1].engaged)
         return np.isin(read.pairs(), follows).mean()
 
     assert after_following(0.9) > 2 * after_following(0)

@@ -134,9 +134,9 @@ def test_the_discount_can_rise_from_round_to_round(movies, candidates):
     builder = find("rerankers", "discount")
     rising = builder(builder.Options(exponent=1, rise_over=2), RandomStream.of_seed(0))
     rising.fit(Log(movies))
-    for exponent in (0.5, 1, 1):
+    for round, exponent in enumerate((0.5, 1, 1), 1):
         steady = rerank("discount", movies, candidates, exponent=exponent)
-        assert (rising.rerank(candidates, K).items == steady.items).all()
+        assert (rising.rerank(replace(candidates, round=round), K).items == steady.items).all()
 
 
 @pytest.mark.parametrize("stakes", [False, True])

@@ -8,7 +8,7 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.text import Text
 
-from recloop.random_stream import draw
+from recloop.report.figures import in_turn, render_all
 from recloop.report.style import panels
 from samples import quick, random_log
 
@@ -66,7 +66,7 @@ def drawn_text():
         panel.plot([0, 1], gid="人気")
         panel.set_xticks([0, 1], ["東京", "서울"])
     with warnings.catch_warnings(action="error", category=UserWarning):  # of a missing glyph
-        list(draw([("labels", lambda: figure)]))
+        list(render_all([("labels", lambda: figure)], in_turn))
     return "\n".join(text.get_text() for text in figure.findobj(Text))
 
 

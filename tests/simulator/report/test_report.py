@@ -8,7 +8,7 @@ import pytest
 import recloop
 from recloop import Evaluation, InputError, Results
 from recloop.report.latex import escape
-from recloop.scenarios.studies.validate import fit_check
+from recloop.scenarios.studies import validate
 from samples import SMALL_WORLD, quick, random_log, rounds_of, row
 
 
@@ -49,8 +49,8 @@ def test_the_default_report_is_under_3_mb():
 
 @pytest.mark.usefixtures("_no_figures")
 def test_the_audience_is_checked_once_and_only_for_a_folder(movies, monkeypatch):
-    calls, real = [], fit_check.validate_on
-    monkeypatch.setattr(fit_check, "validate_on", lambda *given: calls.append(1) or real(*given))
+    calls, real = [], validate.validate_on
+    monkeypatch.setattr(validate, "validate_on", lambda *given: calls.append(1) or real(*given))
     quick(movies, ["popular"])
     assert not calls
     for arms in (["popular"], ["popular"], ["random"]):
@@ -63,7 +63,7 @@ def test_the_audience_is_checked_once_and_only_for_a_folder(movies, monkeypatch)
 @pytest.mark.usefixtures("_no_figures")
 @pytest.mark.parametrize(("limit", "value"), [("MOST_EVENTS", 10), ("FEWEST_EVENTS", 10**6)])
 def test_a_check_that_is_skipped_says_how_to_get_it(movies, monkeypatch, limit, value):
-    monkeypatch.setattr(fit_check, limit, value)
+    monkeypatch.setattr(validate, limit, value)
     text = quick(movies, ["popular"]).report().read_text()
     assert "The audience was not checked" in text
     assert "recloop validate" in text
