@@ -133,7 +133,7 @@ class Model(Learner):
     gives_chances: ClassVar[bool] = False
     """Whether it has `predict(users, items)`, the chance of engagement for each pair."""
 
-    _events_at_cold_fit: int | None = None
+    _sizes_at_cold_fit: Array | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         """A class with a `score` of its own does not inherit the shortcuts of another's."""
@@ -151,12 +151,14 @@ class Model(Learner):
     def starts_warm(self, log: Log) -> bool:
         """Whether the fit that is about to begin should go on from the last one.
 
-        A fit to a small part of the log is a poor start, so it is redone each time that doubles.
+        With only part of the history, a warm start lags behind a young log and its new users.
+        So the fit is redone whenever the events, or the users who have any, grow by a tenth.
         """
-        events, before = int(log.item_counts.sum()), self._events_at_cold_fit
-        outgrown = before is None or (log.partial and events > 2 * before)
+        sizes = np.array([log.user_counts.sum(), np.count_nonzero(log.user_counts)])
+        before = self._sizes_at_cold_fit
+        outgrown = before is None or (log.partial and (sizes > 1.1 * before).any())
         if outgrown or not getattr(self.options, "warm_start", False):
-            self._events_at_cold_fit = events
+            self._sizes_at_cold_fit = sizes
             return False
         return True
 

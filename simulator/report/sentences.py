@@ -74,6 +74,8 @@ def describe_design(results: Results) -> str:
         "k": f"lists of {scenario['k']}",
         "audience.adoption": f"adoption {scenario['audience']['adoption']:g}",
     }
+    if scenario.get("history", 1) < 1:
+        fixed["history"] = f"history {scenario['history']:g}"
     lines = [", ".join(text for key, text in fixed.items() if key not in grid)]
     if processes := scenario.get("processes"):
         lines.append(f"Processes: {', '.join(processes)}")
