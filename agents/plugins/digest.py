@@ -19,7 +19,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from pickle import PicklingError
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import cloudpickle
@@ -31,8 +31,18 @@ _LOADS_BY_PATH = {"spec_from_file_location", "SourceFileLoader", "run_path", "ad
 _NOWHERE: dict[str, Any] = {"co_filename": "", "co_firstlineno": 1, "co_linetable": b""}
 
 
-def code_digest(plugin: type) -> tuple[str, dict[str, str], list[ModuleType]]:
-    """The digest, the `source_digest` of each package in it, and the user's modules that it holds.
+class CodeDigest(NamedTuple):
+    value: str
+    sources: dict[str, str]
+    """The `source_digest` of each of the user's packages in it."""
+    modules: list[ModuleType]
+    """The user's modules that the class holds."""
+    later_imports: list[str]
+    """Those that it imports only as it runs."""
+
+
+def code_digest(plugin: type) -> CodeDigest:
+    """The digest of a plug-in's class, and of the packages that count.
 
     A package counts if the plug-in, or a package that counts, imports it anywhere or has its name
     in a string.
@@ -52,18 +62,18 @@ def code_digest(plugin: type) -> tuple[str, dict[str, str], list[ModuleType]]:
         elif files:  # a library is known by when it was installed
             libraries[name] = files[0].stat().st_mtime_ns
     whole = repr([in_memory, sorted(sources.items()), sorted(libraries.items())])
-    return sha256(whole.encode()).hexdigest()[:16], sources, list(state.modules.values())
+    later = sorted(name for name in state.imports if name.partition(".")[0] in sources)
+    value = sha256(whole.encode()).hexdigest()[:16]
+    return CodeDigest(value, sources, list(state.modules.values()), later)
 
 
-def with_later_imports(digest: str, plugin: type, packages: Iterable[str]) -> str:
-    """The digest, with the state of those `packages` that the plug-in imports only as it runs."""
-    (state := _StateHasher()).hash_or_new(plugin)
+def with_later_imports(digest: CodeDigest) -> str:
+    """Its value, with the state of its `later_imports`, which this imports."""
     modules = []
-    for name in sorted(state.imports):
-        if name.partition(".")[0] in packages:
-            with suppress(Exception):  # the plug-in will meet the same fault, and report it
-                modules.append(import_module(name))
-    return sha256(f"{digest} {_StateHasher().hash_or_new(modules)}".encode()).hexdigest()[:16]
+    for name in digest.later_imports:
+        with suppress(Exception):  # the plug-in will meet the same fault, and report it
+            modules.append(import_module(name))
+    return sha256(f"{digest.value} {_StateHasher().hash_or_new(modules)}".encode()).hexdigest()[:16]
 
 
 def source_files(package: str, installed: bool = False) -> list[Path]:

@@ -73,10 +73,11 @@ def load_plugin(kind: Any, section: str | None, folder: Path) -> Plugin:
     if section:
         _check_shape(plugin, builder, section)
     plugin.builder, plugin.folder = builder, folder
-    plugin.code, plugin.sources, modules = code_digest(builder)
+    digest = code_digest(builder)
+    plugin.sources, modules = digest.sources, digest.modules
     plugin.held = {os.getpid(): {module.__name__.partition(".")[0] for module in modules}}
     plugin.prepare_imports()
-    plugin.code = with_later_imports(plugin.code, builder, plugin.sources)
+    plugin.code = with_later_imports(digest)
     plugin.load_id = uuid4().hex
     # The user's own modules travel with each task, so a worker needs no copy of their files.
     for module in modules:

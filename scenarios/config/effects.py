@@ -230,7 +230,7 @@ def check_effects(
     for key in dict.fromkeys([*_given(command, scenario), *scenario.grid, *tuned]):
         if rule := _rule_against(key, contexts):
             varied = key in {*scenario.grid, *tuned} and command in ("run", "evaluate")
-            asked = varied or any(f"{own}.".startswith(f"{key}.") for own in changed)
+            asked = varied or origin.sets(key)
             excused = origin.stored or any(_matches(own, rule.excused_by) for own in changed)
             if asked or not excused:
                 problems.append(f"{key} has no effect: {_reason(rule, key, command)}.")

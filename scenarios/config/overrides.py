@@ -41,29 +41,24 @@ def build_scenario(
     if isinstance(asked.get("arms"), list) and settings.get("baseline") not in asked["arms"]:
         settings.pop("baseline", None)
     own, added = (_grid_of(table) for table in (settings, asked))
-    fixed = frozenset(_dotted_keys(with_process_tables(asked)))
-
-    def is_fixed(key: str) -> bool:
-        return any(f"{own}.".startswith(f"{key}.") for own in fixed)
-
-    if clash := list(filter(is_fixed, added)):
+    settings, asked = map(with_process_tables, (settings, asked))
+    name = "" if isinstance(source, Mapping) else str(source)
+    path = Path(name).expanduser()
+    origin = Origin(
+        frozenset(_dotted_keys(asked)),
+        bundled=name in bundled(),
+        stored=path.name == SCENARIO and path.with_name(MANIFEST).is_file(),
+    )
+    if clash := list(filter(origin.sets, added)):
         raise InputError(f"{clash[0]} is given both one value and a grid of them. Drop either.")
     load = with_plugins if plugins else without_plugins
-    settings, asked = map(with_process_tables, (settings, asked))
     scenario = checked(Scenario, load(_overlay(settings, asked) | {"grid": {}}))
     # What the caller fixes, or leaves with no arm to act on, drops out of the scenario's grid.
     kept = {
         key: values
         for key, values in own.items()
-        if not is_fixed(key) and ("arms" not in asked or _acts_on_an_arm(key, scenario))
+        if not origin.sets(key) and ("arms" not in asked or _acts_on_an_arm(key, scenario))
     }
-    in_file = not isinstance(source, Mapping)
-    path = Path(str(source) if in_file else "").expanduser()
-    origin = Origin(
-        fixed,
-        bundled=in_file and str(source) in bundled(),
-        stored=path.name == SCENARIO and path.with_name(MANIFEST).is_file(),
-    )
     return scenario.model_copy(update={"grid": kept | added}).coming_from(origin)
 
 

@@ -106,6 +106,10 @@ class Origin:
     stored: bool = False
     """Whether the file is a results folder's own."""
 
+    def sets(self, key: str) -> bool:
+        """Whether the caller changed this key, or one within it."""
+        return any(f"{own}.".startswith(f"{key}.") for own in self.changed)
+
 
 class Scenario(Options):
     """A study: the data, the audience and the arms to compare."""

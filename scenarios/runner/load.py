@@ -42,12 +42,10 @@ def load(
     return load_for("load", scenario)[0]
 
 
-def load_for(
-    command: str, scenario: Scenario, listed: Interactions | None = None
-) -> tuple[Dataset, list[str]]:
+def load_for(command: str, scenario: Scenario) -> tuple[Dataset, list[str]]:
     """For a command that needs no plan: the data, and a note on any settings that go unused."""
     check_effects(command, scenario)
-    data = load_data(scenario, listed)
+    data = load_data(scenario)
     return data, check_effects(command, scenario, load=lambda _: data)
 
 
