@@ -17,6 +17,7 @@ from recloop.core.log import Log
 from recloop.core.state import State
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
+from recloop.events import Events
 from recloop.metrics.definitions import MARGIN
 from recloop.options import Options
 from recloop.random_stream import RandomStream
@@ -147,6 +148,9 @@ class Model(Learner):
     def score(self, users: Ids, items: Ids) -> Array:
         """A users x items array, higher for better. Eligibility and ties are seen to later."""
         raise NotImplementedError("a model needs score(users, items)")
+
+    def fold_in(self, engaged: Events) -> None:
+        """Take in engagements between a visitor's pages, without retraining. The log gets them too."""
 
     def starts_warm(self, log: Log) -> bool:
         """Whether the fit that is about to begin should go on from the last one.

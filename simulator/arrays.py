@@ -21,3 +21,12 @@ NONE = -1
 def first_ids(count: int) -> Ids:
     """The ids 0 to `count - 1`."""
     return np.arange(count, dtype=np.int32)
+
+
+def places_in_runs(ids: Array) -> Counts:
+    """For sorted ids, how many equal ones come before each.
+
+    >>> places_in_runs(np.array([3, 3, 3, 7, 8, 8])).tolist()
+    [0, 1, 2, 0, 0, 1]
+    """
+    return np.arange(len(ids)) - np.searchsorted(ids, ids)

@@ -44,7 +44,7 @@ class RandomStream:
         )
         return draws.reshape(firsts.shape)
 
-    def table(self, users: Ids, items: Ids) -> Singles:
+    def table(self, users: Ids | Counts, items: Ids) -> Singles:
         """`uniform` for users x items, in single precision."""
         return _draw_table(self.key, users, items)
 
@@ -83,7 +83,7 @@ def _draw_each(key: np.uint64, users: Counts, items: Counts) -> Floats:
 
 
 @compiled
-def _draw_table(key: np.uint64, users: Ids, items: Ids) -> Singles:
+def _draw_table(key: np.uint64, users: Ids | Counts, items: Ids) -> Singles:
     draws = np.empty((len(users), len(items)), np.float32)
     for row, user in enumerate(users):
         for column in range(len(items)):

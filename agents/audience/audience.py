@@ -1,16 +1,19 @@
 """How the simulated users behave in a round: a position-based click model over fitted tastes."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
+from recloop.agents.audience import motives
 from recloop.agents.audience.browsing import browse, browse_until, mix_in_source
 from recloop.agents.audience.choice import Opinions, attention, look, take
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.parameters import AudienceParameters
+from recloop.agents.audience.sessions import plan_pages, without_seen
 from recloop.agents.base import Component
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, first_ids
-from recloop.core.contracts import Feedback, Visit
+from recloop.core.contracts import Feedback, Pages, Visit, page_keys
 from recloop.core.state import Inventory, State
 from recloop.events import Events
 from recloop.random_stream import RandomStream
@@ -31,6 +34,12 @@ class Audience(Component):
         self._state, self._inventory = state, inventory
         noise = self.preferences.noise.draw(self.luck.of("fortune"))
         self._visibility = self.preferences.visibility * noise
+        self._attention = self.preferences.popularity
+
+    def attend(self, attention: Floats) -> None:
+        """From now on, browse so that each item gets engagement at about this rate."""
+        appeal, self._visibility = self.parameters.trends.at(attention)
+        self.preferences, self._attention = replace(self.preferences, appeal=appeal), attention
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         """For each pair, the chance that the user likes the item. An old favourite has 1."""
@@ -51,13 +60,15 @@ class Audience(Component):
 
     def visitors(self, luck: RandomStream) -> Ids:
         """Who comes in the round that has this stream, in ascending order."""
-        chances = self.parameters.activity.chance * self.options.visiting
+        demand = self._inventory.demand
+        chances = self.parameters.activity.chance if demand is None else demand.any(axis=1)
+        chances = chances * self.options.visiting
         everyone = first_ids(len(chances))
         return everyone[luck.of("visit").uniform(everyone) < chances]
 
     def browse(self, visit: Visit, k: int) -> Lists:
         """The page of items that each visitor would come across alone."""
-        repeats, exploring = self._inventory.repeats, visit
+        repeats, exploring = self._inventory.repeats and self._inventory.demand is None, visit
         if repeats:
             untried = replace(self._inventory.untried, live=visit.eligibility.live)
             exploring = replace(visit, eligibility=untried)
@@ -73,13 +84,47 @@ class Audience(Component):
 
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
         """Follow the lists or browse, look, and engage."""
+        if (pages := visit.pages) is not None:
+            adopted = pages.followed & lists.filled[:, 0]  # with nothing on offer, they browse
+            items = np.where(adopted[:, None], lists.items, pages.items)
+            allowed = visit.eligibility.allows(pages.users.repeat(items.shape[1]), items.ravel())
+            items[~allowed.reshape(items.shape)] = NONE
+            return self._read(replace(pages, items=items), adopted, visit.luck)
         adopted = visit.luck.of("adopt").uniform(visit.users) < self.options.adoption
         return self._visit(visit, lists, adopted)
 
     def go_alone(self, visit: Visit, k: int) -> Feedback:
         """A round in which no items are recommended."""
-        nothing = Lists(visit.users, np.full((len(visit.users), k), NONE, np.int32))
-        return self._visit(visit, nothing, np.zeros(len(visit.users), bool))
+        if visit.pages is not None:
+            nothing = self._read(visit.pages[first_ids(0)], np.zeros(0, bool), visit.luck)
+            return self.finish(visit, np.ones(len(visit.pages), bool), nothing)
+        no_lists = Lists(visit.users, np.full((len(visit.users), k), NONE, np.int32))
+        return self._visit(visit, no_lists, np.zeros(len(visit.users), bool))
+
+    def plan(self, visit: Visit, k: int) -> Pages:
+        """The pages that the visitors' demand takes, and which of them they take from a list."""
+        assert self._inventory.demand is not None
+        demand = self._inventory.demand[visit.users]
+        # A subclass may send someone who had no business here.
+        wanted = np.where(demand.any(axis=1), demand[:, motives.DISCOVERY], 1)
+        if self._inventory.repeats:
+            untried = replace(self._inventory.untried, live=visit.eligibility.live)
+            visit = replace(visit, eligibility=untried)
+        pages = self._plan(visit, wanted, k)
+        if type(self).respond is not Audience.respond:
+            return replace(pages, listed=np.ones(len(pages), bool))
+        return pages
+
+    def finish(self, visit: Visit, unlisted: Mask, so_far: Feedback) -> Feedback:
+        """The rest of each visit, after its lists: the `unlisted` pages, and what needs no page."""
+        assert visit.pages is not None
+        own, replaced = visit.pages[unlisted], visit.pages[~unlisted]
+        spare = Lists(replaced.users, replaced.items).slots()
+        own = replace(own, items=without_seen(own, spare, so_far.looked))
+        parts = [self._read(own, np.zeros(len(own), bool), visit.luck)]
+        parts += self._without_pages(visit, Feedback.join([so_far, *parts]))
+        rest = Feedback.join(parts)
+        return replace(rest, adopted=rest.adopted[:0], taken=rest.taken[:0])
 
     def browse_until(self, visit: Visit, wanted: Counts) -> tuple[Events, Events]:
         """What visitors look at and engage with, browsing alone until each has `wanted`."""
@@ -88,6 +133,65 @@ class Audience(Component):
             return self._opinions(seen).liked | (self.options.choice == "rank")
 
         return browse_until(visit, wanted, self.browse, takes, self._inventory.repeats)
+
+    def _plan(self, visit: Visit, wanted: Counts, k: int) -> Pages:
+        def read(pages: Lists, keys: Counts) -> tuple[Mask, Mask]:
+            keyed, looked = Lists(cast(Ids, keys), pages.items), pages.filled
+            if self.options.choice != "clicks":  # which take one item a page at most
+                looked = look(keyed, np.ones(len(keys)), self.options, visit.luck)
+            opinions = self._opinions(pages.slots(looked))
+            return looked, take(keyed, looked, opinions, self.options, visit.luck)
+
+        return plan_pages(visit, wanted, k, self.browse, read, self.options)
+
+    def _read(self, pages: Pages, adopted: Mask, luck: RandomStream) -> Feedback:
+        shown = Lists(pages.users, pages.items)
+        looked = pages.looked & shown.filled
+        seen, keyed = (
+            shown.slots(looked),
+            Lists(cast(Ids, page_keys(pages.users, pages.numbers)), pages.items),
+        )
+        taken = take(keyed, looked, self._opinions(seen), self.options, luck)
+        return Feedback(
+            adopted, taken & adopted[:, None], seen, self._in_detail(shown.slots(taken).distinct())
+        )
+
+    def _without_pages(self, visit: Visit, so_far: Feedback) -> list[Feedback]:
+        """Follow-backs, friends of friends and repeats. Browsing makes up for missing people."""
+        assert self._inventory.demand is not None
+        users, demand = visit.users, self._inventory.demand[visit.users]
+        if not demand[:, motives.REPEAT :].any():
+            return []
+        history = so_far.engaged.added_to(self._inventory.untried.barred)
+        attention, parts = visit.eligibility.if_live(self._attention), []
+        # Each past engagement draws its share of the attention that its item has now.
+        pull = attention / np.bincount(history.indices, history.data, len(attention)).clip(1)
+
+        def add(events: Events) -> Events:
+            parts.append(
+                Feedback(so_far.adopted[:0], so_far.taken[:0], events, self._in_detail(events))
+            )
+            return events
+
+        if (short := demand[:, motives.FOLLOW_BACK :].sum(axis=1)).any():
+            untried = replace(visit.eligibility, barred=history)
+            for motive, find in (
+                (motives.FOLLOW_BACK, motives.follow_backs),
+                (motives.FRIEND_OF_FRIEND, motives.friends_of_friends),
+            ):
+                luck = visit.luck.of(f"motive {motive}")
+                found = add(find(users, demand[:, motive], history, untried, pull, luck))
+                short -= np.bincount(np.searchsorted(users, found.users), minlength=len(users))
+                untried = untried.among(users, found)
+            more = Visit(
+                visit.number, users, untried.among(users, so_far.looked), visit.luck.of("short")
+            )
+            pages = self._plan(more, short, so_far.taken.shape[1])
+            parts.append(self._read(pages, np.zeros(len(pages), bool), more.luck))
+        add(
+            motives.repeats(users, demand[:, motives.REPEAT], history, pull, visit.luck.of("habit"))
+        )
+        return parts
 
     def _add_feed(self, pages: Lists, visit: Visit, prominence: Floats) -> None:
         """A feed holds the live items of those whom the user follows, and what they reposted."""

@@ -73,6 +73,13 @@ RATING_PRIOR_EVENTS, TYPE_PRIOR_EVENTS = 5, 10
 RATING_QUANTILES = 1000
 """Finer than any rating scale."""
 
+# Fitted dynamics.
+
+TRIADS_SAMPLED = 1000
+"""Ties from which the share that goes to friends of friends is fitted, to within a few points."""
+FAINTEST = 1 / 20
+"""However little attention an item gets, its appeal is that of this share of a typical item's."""
+
 # Browsing. These bound the work, and leave the distribution of the draws as it is.
 
 BROWSE_PASSES, PROPOSALS_A_SLOT = 12, 3
@@ -81,5 +88,7 @@ LONG_PASS = 1000
 """Proposals in each further pass, which in a large catalogue are cheaper than the exact draw."""
 MIX_ATTEMPTS = 12
 """Tries at an eligible item from a feed or a history, after which a slot keeps its own."""
-MOST_PAGES = 500
+DEEPER = 4
+"""A visitor who wants more is drawn up to this many times as many pages as the last time."""
+MOST_PAGES, MOST_PAGES_A_VISIT = 500, 5000
 """Stops a visitor who seeks more engagements than they can find."""

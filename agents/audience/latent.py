@@ -54,6 +54,9 @@ class LatentTaste:
     def for_items(self, templates: Ids) -> Self:
         return replace(self, item_vectors=self.item_vectors[templates])
 
+    def for_users(self, templates: Ids) -> Self:
+        return replace(self, user_vectors=self.user_vectors[templates])
+
     def drawn_towards(self, engaged: Events, rate: float) -> Self:
         vectors = self.user_vectors.copy()
         _pull(vectors, self.item_vectors, engaged.users, engaged.items, rate)

@@ -63,6 +63,9 @@ class NeighbourhoodTaste:
     def for_items(self, templates: Ids) -> Self:
         return replace(self, templates=self.templates[templates])
 
+    def for_users(self, templates: Ids) -> Self:
+        return replace(self, histories=self.histories[templates])
+
     def drawn_towards(self, engaged: Events, rate: float) -> Self:
         counts = np.bincount(engaged.users, minlength=self.histories.shape[0])
         kept: Floats = (1 - rate) ** counts

@@ -12,7 +12,9 @@ class AudienceOptions(Options):
 
     type: Any = Field(None, description='An audience of your own, as "module:Class"')
     code_digest: str | None = None
-    adoption: float = Field(0.5, ge=0, le=1, description="Chance that a visitor follows the list")
+    adoption: float = Field(
+        0.5, ge=0, le=1, description="Share of pages that visitors take from the recommender"
+    )
     visiting: float = Field(
         1.0, gt=0, le=1, description="Share of users who visit in a round, or of a fitted activity"
     )
@@ -41,7 +43,11 @@ class AudienceOptions(Options):
     drift: float = Field(
         0.0, ge=0, le=1, description="How far each engagement pulls taste towards the item"
     )
-    repeats: bool = Field(False, description="Let users come back to items that they have seen")
+    repeats: bool | None = Field(
+        None,
+        description="Let lists offer what users have had. Unset: with fitted dynamics, users go "
+        "back by themselves, as in the log",
+    )
     feed: float = Field(
         0.5, ge=0, le=1, description="Share of browsing that is among people whom the user follows"
     )

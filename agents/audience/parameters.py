@@ -8,7 +8,8 @@ from recloop.agents.audience.engagement import EngagementTypeModel, RatingModel
 from recloop.agents.audience.fitting import fit_preferences, fit_through_creators
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.preferences import Preferences
-from recloop.arrays import NONE, Array, Floats
+from recloop.agents.audience.trends import TrendResponse
+from recloop.arrays import NONE, Array, Floats, first_ids
 from recloop.core.catalogue import Catalogue
 from recloop.core.people import starting_follows
 from recloop.data.dataset import Dataset
@@ -26,6 +27,7 @@ class AudienceParameters:
     engagement_types: EngagementTypeModel | None
     prominence: Floats | None
     """Each item's weight in a feed, where users have feeds."""
+    trends: TrendResponse
 
     @classmethod
     def fit(
@@ -40,7 +42,12 @@ class AudienceParameters:
         pace = activity.pace if pace is None else pace
         # Only the starting items are fitted. Each later one takes after its template among them.
         starting, places = np.unique(catalogue.template_item, return_inverse=True)
-        shape, templates = (len(data.users), len(starting)), places.astype(np.int32)
+        users = (
+            first_ids(len(data.users))
+            if catalogue.template_user is None
+            else catalogue.template_user
+        )
+        shape, templates = (int(users.max()) + 1, len(starting)), places.astype(np.int32)
         if len(starting) < len(templates):
             events = replace(events, items=templates[events.items])
         if catalogue.renewed:
@@ -49,21 +56,26 @@ class AudienceParameters:
             )
         else:
             preferences = fit_preferences(events, shape, options, pace)
-        preferences = preferences.for_items(templates)
+        preferences = preferences.for_items(templates).for_users(users)
         ratings = engagement_types = None
         if events.ratings is not None:
             ratings = RatingModel.fit(events, events.ratings, shape)
-            ratings = replace(ratings, item_levels=ratings.item_levels[templates])
+            ratings = replace(
+                ratings,
+                user_levels=ratings.user_levels[users],
+                item_levels=ratings.item_levels[templates],
+            )
         if events.types is not None:
             engagement_types = EngagementTypeModel.fit(
                 events, events.types, len(data.engagement_types), shape
             )
-            engagement_types = replace(
-                engagement_types, item_lifts=engagement_types.item_lifts[templates]
+            engagement_types = EngagementTypeModel(
+                engagement_types.user_shares[users], engagement_types.item_lifts[templates]
             )
         weights = data.item_counts[catalogue.template_item] * 1.0
         feed = _prominence(data, weights, preferences) if feeds else None
-        return cls(catalogue, activity, preferences, ratings, engagement_types, feed)
+        trends = TrendResponse.fit(preferences, data.events, options.appeal, starting)
+        return cls(catalogue, activity, preferences, ratings, engagement_types, feed, trends)
 
 
 @dataclass(frozen=True)

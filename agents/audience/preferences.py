@@ -26,6 +26,9 @@ class Taste(Protocol):
     def for_items(self, templates: Ids) -> Self:
         """The taste for another catalogue, whose item i is like this one's `templates[i]`."""
 
+    def for_users(self, templates: Ids) -> Self:
+        """Likewise for other users."""
+
     def drawn_towards(self, engaged: Events, rate: float) -> Self:
         """The taste after each engagement has pulled it `rate` of the way to its item."""
 
@@ -88,6 +91,11 @@ class Preferences:
             visibility=self.visibility[templates],
             popularity=self.popularity[templates],
             noise=self.noise[templates],
+        )
+
+    def for_users(self, templates: Ids) -> "Preferences":
+        return replace(
+            self, taste=self.taste.for_users(templates), leniency=self.leniency[templates]
         )
 
     def given(self, affinity: Array, users: Array, items: Array | slice = slice(None)) -> Array:

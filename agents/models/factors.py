@@ -6,16 +6,22 @@ import numpy as np
 from pydantic import Field
 
 from recloop.agents.base import Model
+from recloop.agents.models.least_squares import gram_of, improve_factors
 from recloop.arrays import Array, Ids, Mask, Singles, first_ids
 from recloop.core.log import Log
+from recloop.events import Events
 
 
 class FactorModel(Model):
-    """Scores by dot product. A user with no history gets the most popular items."""
+    """Scores by dot product. A user with no history gets the most popular items.
+
+    From their first engagement until the next fit, their vector is fitted by least squares.
+    """
 
     thread_safe = bounded = True
     user_factors: Singles
     item_factors: Singles
+    _gram: Singles | None
 
     def learn(self, log: Log, warm: bool) -> None:
         """Set the factors: from where they stand if `warm`, and otherwise from the random start."""
@@ -34,6 +40,35 @@ class FactorModel(Model):
         self._unknown = self.without_history(log)
         self._counts = log.item_counts
         self._gathered = first_ids(0), self.item_factors[:0].T
+        self._since_fit, self._gram = Events(first_ids(0), first_ids(0)), None
+
+    def least_squares_terms(self) -> tuple[float, float]:
+        """The confidence and the penalty with which a newcomer is folded in: by default, ALS's."""
+        return 4.0, 20.0
+
+    def fold_in(self, engaged: Events) -> None:
+        if self._unknown[engaged.users].any():
+            self._since_fit = Events.join([self._since_fit, engaged[self._unknown[engaged.users]]])
+
+    def _user_vectors(self, users: Ids) -> tuple[Singles, Mask]:
+        """And a mark on the users who have none."""
+        vectors, unknown = self.user_factors[users], self._unknown[users]
+        if len(self._since_fit) and unknown.any():
+            confidence, penalty = self.least_squares_terms()
+            if self._gram is None:
+                self._gram = gram_of(self.item_factors, penalty)
+            theirs = self._since_fit[np.isin(self._since_fit.users, users)]
+            folded, rows = np.unique(theirs.users, return_inverse=True)
+            weights = Events(rows.astype(np.int32), theirs.items).matrix(
+                (len(folded), len(self._counts))
+            )
+            found = np.zeros((len(folded), vectors.shape[1]), np.float32)
+            improve_factors(weights, confidence, found, self.item_factors, self._gram)
+            # Items that the fit had not met say nothing of a taste.
+            folded, found = folded[found.any(axis=1)], found[found.any(axis=1)]
+            own = np.isin(users, folded)
+            vectors[own], unknown[own] = found[np.searchsorted(folded, users[own])], False
+        return vectors, unknown
 
     def score(self, users: Ids, items: Ids) -> Array:
         # Every block of users comes with the same items, so their factors are gathered once.
@@ -41,8 +76,8 @@ class FactorModel(Model):
         if gathered is not items:
             table = np.ascontiguousarray(self.item_factors[items].T)
             self._gathered = items, table
-        scores = self.user_factors[users] @ table
-        unknown = self._unknown[users]
+        vectors, unknown = self._user_vectors(users)
+        scores = vectors @ table
         if unknown.any():
             scores[unknown] = self._counts[items]
         return scores
@@ -53,8 +88,9 @@ class FactorModel(Model):
 
     def score_bound(self, users: Ids, items: Ids) -> Array:
         """By the Cauchy-Schwarz inequality, with a margin for rounding."""
-        lengths = np.linalg.norm(self.user_factors[users], axis=1) * self.item_bound(items).max()
-        return np.where(self._unknown[users], self._counts[items].max(), lengths * 1.0001)
+        vectors, unknown = self._user_vectors(users)
+        lengths = np.linalg.norm(vectors, axis=1) * self.item_bound(items).max()
+        return np.where(unknown, self._counts[items].max(), lengths * 1.0001)
 
 
 def debias_option() -> Any:

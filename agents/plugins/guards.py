@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from recloop.agents.plugins.digest import is_users_file
-from recloop.arrays import NONE, Array, Floats, Ids
-from recloop.core.contracts import Feedback, Round, Visit
+from recloop.arrays import NONE, Array, Floats, Ids, Mask
+from recloop.core.contracts import Feedback, Pages, Round, Visit
 from recloop.core.impressions import Impressions
 from recloop.core.log import Log
 from recloop.core.state import State
@@ -78,6 +78,10 @@ class GuardedModel(Guard):
         super().fit(log)
         # Bounds are on the scores as they are, and threads would race to choose a rescaling.
         vars(self)["_rescale"] = Rescaling() if self.bounded or self.thread_safe else None
+
+    def fold_in(self, engaged: Events) -> None:
+        with self._running("fold_in"):
+            self.plugin.fold_in(deepcopy(engaged))
 
     def score(self, users: Ids, items: Ids) -> Array:
         with self._running("score"):
@@ -158,6 +162,16 @@ class GuardedAudience(Guard):
     def browse_until(self, visit: Visit, wanted: Array) -> tuple[Events, Events]:
         with self._running("browse"):
             return self.plugin.browse_until(visit, wanted)
+
+    def plan(self, visit: Visit, k: int) -> Pages:
+        with self._running("browse"):
+            pages: Pages = self.plugin.plan(visit, k)
+            refuse_ineligible(checked_lists(pages.items, pages.users, k).slots(), visit)
+        return pages
+
+    def finish(self, visit: Visit, unlisted: Mask, so_far: Feedback) -> Feedback:
+        with self._running("browse"):
+            return self.plugin.finish(visit, unlisted, so_far)
 
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
         with self._running("respond"):

@@ -8,9 +8,10 @@ import numpy as np
 from recloop.agents.audience.constants import REPOST_TYPES
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.base import Process
+from recloop.agents.dynamics.future import Future
 from recloop.arrays import NONE
 from recloop.core.environment import Schedule
-from recloop.core.state import State
+from recloop.core.state import Inventory, State
 from recloop.events import Events
 
 
@@ -20,6 +21,7 @@ def schedule(
     k: int,
     recommends_people: bool,
     chosen: Sequence[Process],
+    future: Future | None,
 ) -> Schedule:
     """`chosen`, from `[processes]`, precede the visit. The steps below follow the response."""
     steps: list[tuple[object, Process]] = [
@@ -30,7 +32,8 @@ def schedule(
         (options.drift, TasteDrift(options)),
         (True, UpdateEligibility(options)),
     ]
-    return Schedule([Turnover(options), *chosen], [step for applies, step in steps if applies])
+    first = [Turnover(options), *([Visits(future), Trends(future)] if future else [])]
+    return Schedule([*first, *chosen], [step for applies, step in steps if applies])
 
 
 class Turnover(Process):
@@ -40,6 +43,31 @@ class Turnover(Process):
         for inventory in state.inventories:
             inventory.live[inventory.catalogue.first_round == round] = True
             inventory.live[inventory.catalogue.last_round < round] = False
+
+
+class Visits(Process):
+    """Users arrive, come for as much as their life course holds, and leave."""
+
+    def __init__(self, future: Future) -> None:
+        self._future = future
+
+    def update(self, state: State, round: int) -> None:
+        future = self._future
+        state.active[future.first_round == round] = True
+        state.active[(future.first_round > round) | (future.last_round < round)] = False
+        for inventory, demand in zip(state.inventories, future.demand, strict=True):
+            inventory.demand = demand.at(round)
+
+
+class Trends(Process):
+    """Attention on each item rises and fades."""
+
+    def __init__(self, future: Future) -> None:
+        self._attention = future.attention
+
+    def update(self, state: State, round: int) -> None:
+        if self._attention:
+            state.items.audience.attend(self._attention.at(round) * state.items.live)
 
 
 class AcceptSuggestions(Process):
@@ -57,7 +85,7 @@ class ReadFeeds(Process):
 
     def update(self, state: State, round: int) -> None:
         items = state.items
-        items.open(round, state.listed.visit.users)
+        items.open(round, state.listed.visit.users, self._k)
         items.feedback = items.audience.go_alone(items.visit, self._k)
 
 
@@ -95,12 +123,31 @@ class TasteDrift(Process):
 
 
 class UpdateEligibility(Process):
-    """With `repeats`, an engagement makes a favourite. Without, what was looked at is used up."""
+    """With `repeats`, an engagement makes a favourite. Without, what was looked at is used up.
+
+    Liked or not: if rejected items stayed eligible, they would soon fill every list.
+    """
 
     def update(self, state: State, round: int) -> None:
         for inventory in state.inventories:
-            if inventory.repeats:
-                inventory.untried = inventory.untried.without(inventory.feedback.engaged)
-            else:
-                # Liked or not: if rejected items stayed eligible, they would soon fill every list.
-                inventory.offerable = inventory.offerable.without(inventory.feedback.looked)
+            feedback, fitted = inventory.feedback, inventory.demand is not None
+            if inventory.repeats or inventory.keeps_history:
+                inventory.untried = inventory.untried.without(feedback.engaged)
+            if not inventory.repeats:
+                used = _known_to_the_platform(inventory) if fitted else feedback.looked
+                inventory.offerable = inventory.offerable.without(used)
+
+
+def _known_to_the_platform(inventory: Inventory) -> Events:
+    """Engagements, and what was passed over on a recommender's list.
+
+    The starting log holds nothing that was passed over in browsing. If that were used up, a
+    newcomer would run out of items sooner than the user whom they take after.
+    """
+    feedback, lists = inventory.feedback, inventory.lists
+    if lists is None or lists.organic:
+        return feedback.engaged
+    offered = lists.slots(feedback.adopted[:, None]).pairs()
+    return Events.join(
+        [feedback.engaged, feedback.looked[np.isin(feedback.looked.pairs(), offered)]]
+    )

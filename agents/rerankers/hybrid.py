@@ -5,7 +5,7 @@ from pydantic import Field
 
 from recloop.agents.rerankers.balancing import Balancer, BalancingOptions, beats, keep_best
 from recloop.agents.rerankers.cp import added_divergence
-from recloop.arrays import NONE, Floats, Ids
+from recloop.arrays import NONE, Floats, Ids, first_ids
 from recloop.compiled import compiled
 from recloop.core.log import Log
 from recloop.ranking.lists import Candidates, Lists
@@ -29,6 +29,8 @@ class Hybrid(Balancer):
         stakes: bool = Field(True, description="Change least the lists that the model is surest of")
 
     options: Options
+    _earlier: tuple[int | None, Ids] = None, first_ids(0)
+    """A round, and the items of the lists that have been made in it so far."""
 
     @property
     def weighs_all_lists(self) -> bool:
@@ -51,10 +53,13 @@ class Hybrid(Balancer):
                 items, scores[rows], prices, self._bands, profiles[rows], weight, k
             )
 
+        round, earlier = self._earlier
+        earlier = earlier if round and round == candidates.round else earlier[:0]
         for number in range(1, self.options.passes + 1):
-            prices += (self._prices(listed) - prices) / number
+            prices += (self._prices(np.append(earlier, listed)) - prices) / number
             in_pieces(make_lists, len(scores), _PIECE)
             listed = candidates.pick(places).items
+        self._earlier = candidates.round, np.append(earlier, listed)
         return Lists(candidates.users, listed)
 
     def _prices(self, listed: Ids) -> Floats:

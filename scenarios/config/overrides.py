@@ -49,6 +49,8 @@ def build_scenario(
         bundled=name in bundled(),
         stored=path.name == SCENARIO and path.with_name(MANIFEST).is_file(),
     )
+    if origin.stored:
+        settings = {"dynamics": "fixed", **settings}  # one of format 1 had no other
     if clash := list(filter(origin.sets, added)):
         raise InputError(f"{clash[0]} is given both one value and a grid of them. Drop either.")
     load = with_plugins if plugins else without_plugins

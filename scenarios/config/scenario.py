@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator
+from pydantic import Field, PrivateAttr, SerializeAsAny, field_validator, model_validator
 from typing_extensions import TypedDict
 
 from recloop.agents.audience.options import AudienceOptions
@@ -90,8 +90,10 @@ class EvaluateOptions(Options):
 class ValidationOptions(Options):
     """How `validate` divides the log."""
 
-    split: Literal["user-time", "time"] = Field(
-        "user-time", description="Hold out the end of each user's history, or all after one moment"
+    split: Literal["time", "user-time"] = Field(
+        "time",
+        description="Hold out all after one moment, or the end of each user's history. "
+        "With no times, it is a random part of each history",
     )
     test_share: float = Field(0.2, ge=0.01, le=0.9, description="Share of events to hold out")
 
@@ -122,6 +124,14 @@ class Scenario(Options):
     arms: list[str] = Field(
         ["als"], max_length=200, description="Each is a model and any re-rankers, as in als+cp"
     )
+    dynamics: Literal["fitted", "fixed"] = Field(
+        "fitted", description="Users and items come and go as in the log, or nobody does"
+    )
+    horizon: str | None = Field(
+        None,
+        description='The real time that the rounds divide, such as "26w". '
+        "Unset: as long as the log's last fifth took",
+    )
     baseline: str = Field(CONTROL, description="The arm that the others are compared with")
     rounds: int = Field(20, ge=1, le=10_000, description="Rounds of recommending and retraining")
     seeds: int = Field(5, ge=1, le=10_000, description="Replicates")
@@ -138,7 +148,7 @@ class Scenario(Options):
     )
     track: list[str] = Field([], description='Further metrics, such as "homogenisation"')
     round: str | None = Field(
-        None, description='The length of a round, such as "7d": visits are then fitted to the times'
+        None, description='The length of a round, such as "7d", in the place of a horizon'
     )
     decompose: bool = Field(False, description="Give each retrained arm a frozen twin")
     stress: bool = Field(False, description="Repeat the study under other assumptions")
@@ -181,9 +191,25 @@ class Scenario(Options):
 
     @property
     def round_seconds(self) -> float | None:
+        """As the scenario sets it, if it does."""
+        if self.horizon:
+            return _seconds(self.horizon) / self.rounds
         return None if self.round is None else _seconds(self.round)
 
-    @field_validator("round")
+    @model_validator(mode="before")
+    @classmethod
+    def _fixed_to_decompose(cls, settings: Any) -> Any:
+        """A frozen twin would know nothing of newcomers."""
+        asked = isinstance(settings, dict) and settings.get("decompose") is True
+        return {"dynamics": "fixed", **settings} if asked else settings
+
+    @model_validator(mode="after")
+    def _has_one_length(self) -> Self:
+        if self.horizon and self.round:
+            raise ValueError("horizon and round both set the length of a round. Drop either.")
+        return self
+
+    @field_validator("round", "horizon")
     @classmethod
     def _is_a_length_of_time(cls, length: str | None) -> str | None:
         if length is not None:
@@ -197,6 +223,6 @@ def _seconds(length: str) -> float:
     match = re.fullmatch(r"(\d+\.?\d*) ?(min|h|d|w)", length.strip())
     if not match or float(match[1]) == 0:
         raise ValueError(
-            'should be a length such as "7d", in min, h, d or w. Did you mean "rounds"?'
+            'should be a length such as "7d", in min, h, d or w. For a count, set "rounds".'
         )
     return float(match[1]) * {"min": 60, "h": 3600, "d": 86_400, "w": 604_800}[match[2]]

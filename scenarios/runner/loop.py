@@ -13,10 +13,13 @@ from recloop.agents.audience.audience import Audience
 from recloop.agents.audience.choice import attention
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.parameters import AudienceParameters
+from recloop.agents.dynamics.constants import DEFAULT_HORIZON
+from recloop.agents.dynamics.dynamics import Dynamics
 from recloop.agents.models.oracle import Oracle
 from recloop.agents.platform import Organic, Recommender
 from recloop.agents.plugins.guards import guarded
 from recloop.agents.processes.standard import schedule
+from recloop.arrays import Counts
 from recloop.core.catalogue import Catalogue
 from recloop.core.contracts import Round, Truth
 from recloop.core.environment import Environment, Schedule
@@ -24,6 +27,7 @@ from recloop.core.log import Log
 from recloop.core.people import starting_follows
 from recloop.core.state import Inventory, State
 from recloop.data.dataset import Dataset
+from recloop.metrics.population import Population
 from recloop.metrics.recorder import MetricHistory, Recorder
 from recloop.metrics.segments import Segment, levels_of, make_segments
 from recloop.random_stream import RandomStream
@@ -53,9 +57,14 @@ class SharedFit:
     """What raw is computed from."""
     period: tuple[float, float] | None
     """The first and the last time in the starting log."""
+    round_seconds: float | None
+    dynamics: Dynamics | None
+    """None if nobody comes or goes."""
 
     @classmethod
     def of(cls, scenario: Scenario, prepared: PreparedData) -> "SharedFit":
+        n_users = len(prepared.start.users)
+        prepared, dynamics = prepared.with_dynamics(scenario)
         options, people, items = scenario.audience, prepared.people, prepared.items
         truth, reference = [], []
 
@@ -64,7 +73,8 @@ class SharedFit:
         ) -> None:
             feeds = catalogue is items and (people or catalogue.data.follows) is not None
             activity = prepared.activity_with(catalogue)
-            truth.append(AudienceParameters.fit(catalogue, activity, options, feeds))
+            pace = _recent_pace(catalogue.data)[:n_users] if dynamics else None
+            truth.append(AudienceParameters.fit(catalogue, activity, options, feeds, pace))
             reference.append(
                 make_segments(catalogue.data, scenario.popularity, groups, levels, catalogue)
             )
@@ -83,7 +93,14 @@ class SharedFit:
         times = prepared.start.events.times
         # Worked out here, these travel to each worker and are not worked out again.
         _ = history.checksum, history.matrix(by_item=True)
-        return cls(truth, history, reference, None if times is None else (times.min(), times.max()))
+        period = None if times is None else (times.min(), times.max())
+        return cls(truth, history, reference, period, prepared.round_seconds, dynamics)
+
+
+def _recent_pace(data: Dataset) -> Counts:
+    """Each user's events of late. Those users stand for the ones to come."""
+    recent = latest_share(data, DEFAULT_HORIZON) if data.span else data
+    return recent.user_counts if len(recent.events) else data.user_counts
 
 
 def replicate(
@@ -91,32 +108,44 @@ def replicate(
 ) -> Run:
     """`watch` is shown each round."""
     started = time.perf_counter()
-    environment = Environment(partial(start, fit, scenario), scenario.rounds)
+    environment = Environment(partial(start, fit, scenario), scenario.rounds, scenario.k)
     environment.reset(seed)
     platform = make_platform(arm, scenario.k, environment.state)
     recorder = make_recorder(fit, scenario, environment.state)
     while not environment.done:
         platform.retrain(environment.log)
-        outcome = environment.step(platform.recommend(environment.visit))
-        platform.observe(outcome.impressions)
-        recorder.record(outcome)
-        watch(outcome)
+        for batch in environment.batches():
+            platform.fold_in(environment.serve(platform.recommend(batch)).feedback.engaged)
+        platform.observe(environment.last_round.impressions)
+        recorder.record(environment.last_round)
+        watch(environment.last_round)
     return Run.of(recorder, time.perf_counter() - started)
 
 
 def start(fit: SharedFit, scenario: Scenario, seed: int) -> tuple[State, Schedule]:
     """A run as it stands before round 1."""
     log = Log(fit.history, scenario.popularity, fit.truth[0].catalogue.new, scenario.history < 1)
-    state = make_state(scenario, fit.truth, log, seed)
+    catalogues, future = [own.catalogue for own in fit.truth], None
+    if fit.dynamics:
+        luck = RandomStream.of_seed(seed).of("dynamics")
+        future, catalogues[-1] = fit.dynamics.draw(catalogues[-1], luck)
+    state = make_state(scenario, fit.truth, catalogues, log, seed)
+    if fit.dynamics:
+        for inventory, goes_back in zip(state.inventories, fit.dynamics.uses_history, strict=True):
+            inventory.keeps_history = goes_back
     if fit.period:
-        state.clock = fit.period[1], scenario.round_seconds or _round_seconds(fit, scenario)
+        state.clock = fit.period[1], fit.round_seconds or _round_seconds(fit, scenario)
     parts = [resolve_part(scenario, "processes", name) for name in scenario.processes]
     chosen = [part.build(state.listed.luck.of(f"process {part.name}")) for part in parts]
-    return state, schedule(state, scenario.audience, scenario.k, scenario.of_people, chosen)
+    return state, schedule(state, scenario.audience, scenario.k, scenario.of_people, chosen, future)
 
 
 def make_state(
-    scenario: Scenario, truth: Sequence[AudienceParameters], log: Log, seed: int
+    scenario: Scenario,
+    truth: Sequence[AudienceParameters],
+    catalogues: Sequence[Catalogue],
+    log: Log,
+    seed: int,
 ) -> State:
     luck, options = RandomStream.of_seed(seed), scenario.audience
     own = options.for_people() if scenario.of_people else options
@@ -128,10 +157,10 @@ def make_state(
             "audience", f"the audience {own.type}", partial(own.type.builder, own, luck)
         )
         truth = [deepcopy(truth[0]), *truth[1:]]
-    listed, reading = Inventory(truth[0].catalogue, audience, luck, own.repeats), None
+    listed, reading = Inventory(catalogues[0], audience, luck, bool(own.repeats)), None
     if truth[1:]:
         luck = luck.of("reading")
-        reading = Inventory(truth[1].catalogue, Audience(options, luck), luck, options.repeats)
+        reading = Inventory(catalogues[1], Audience(options, luck), luck, bool(options.repeats))
     data, followable = truth[-1].catalogue.data, None
     if truth[-1].prominence is not None:
         follows = starting_follows(data).matrix((len(data.users), len(data.creators)))
@@ -171,10 +200,18 @@ def make_recorder(fit: SharedFit, scenario: Scenario, state: State) -> Recorder:
         tracked = make_metrics(
             scenario, "of_counts", inventory.catalogue.data, luck, inventory.audience
         )
-        histories.append([MetricHistory(own, scenario.rounds, tracked) for own in segments])
+        repeats = inventory.keeps_history and inventory.catalogue.data.repeats > 0
+        histories.append(
+            [
+                MetricHistory(own, scenario.rounds, tracked, bool(fit.dynamics), repeats)
+                for own in segments
+            ]
+        )
     of_users = make_metrics(scenario, "per_user", state.listed.catalogue.data, luck, truth)
     reading = histories[1] if state.reading else []
-    return Recorder(histories[0], reading, of_users, state.items.catalogue.data.engagement_types)
+    population = Population(state.listed.catalogue.data, state.active)
+    types = state.items.catalogue.data.engagement_types
+    return Recorder(histories[0], reading, of_users, population, types)
 
 
 def make_metrics(

@@ -28,6 +28,8 @@ _PREPARED_WITH = {
     "groups",
     "popularity",
     "catalogue",
+    "dynamics",
+    "horizon",
     "round",
     "rounds",
     "resample",

@@ -6,12 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from recloop.agents.audience.parameters import ActivityModel
+from recloop.agents.dynamics.dynamics import Dynamics
+from recloop.agents.dynamics.roster import with_new_users
+from recloop.agents.dynamics.timeline import Timeline, default_horizon
 from recloop.arrays import Mask, first_ids
 from recloop.core.catalogue import (
     FOREVER,
     Catalogue,
+    are_posts,
     catalogue_of_people,
     first_seen,
+    is_scheduled,
     make_catalogue,
 )
 from recloop.core.people import follow_log, training_log
@@ -46,6 +51,12 @@ class PreparedData:
     people: Catalogue | None
     """None where items are recommended."""
     activity: ActivityModel
+    round_seconds: float | None = None
+    """The length of a round, if it is set or fitted."""
+    timeline: Timeline | None = None
+    """None unless the dynamics are fitted."""
+    fits_items: bool = False
+    """Whether they cover the items, which the scenario may schedule instead."""
 
     @property
     def listed(self) -> Catalogue:
@@ -57,6 +68,18 @@ class PreparedData:
     def training(self) -> Dataset:
         """All that the loop's models could learn from. Its items are what is recommended."""
         return training_log(self.start, self.people.data) if self.people else self.listed.data
+
+    def with_dynamics(self, scenario: Scenario) -> tuple["PreparedData", Dynamics | None]:
+        """With rows for all who may arrive, and what is fitted of their coming and going."""
+        if self.timeline is None:
+            return self, None
+        follows = self.people.data if self.people and self.items else None
+        data = _lived(scenario, (self.items or self.listed).data)
+        dynamics = Dynamics.fit(data, self.timeline, self.fits_items, follows)
+        start = with_new_users(self.start, dynamics.users.newcomers)
+        items, people = (own and dynamics.extend(own) for own in (self.items, self.people))
+        activity = ActivityModel(np.ones(len(start.users)))
+        return replace(self, start=start, items=items, people=people, activity=activity), dynamics
 
     def activity_with(self, catalogue: Catalogue) -> ActivityModel:
         """Users follow at the pace of their starting follows, and engage at their own."""
@@ -85,30 +108,54 @@ def prepare(scenario: Scenario, loaded: Dataset, command: str) -> PreparedData:
         present = luck.uniform(first_ids(len(present))) < RESAMPLED_SHARE
         data = _among(data, present)
     items, activity = Catalogue.fixed(data), ActivityModel(present * 1.0)
+    fitted, seconds, fits_items = command == "run" and scenario.dynamics == "fitted", None, False
     if command == "run":
         if data.bare and scenario.catalogue.lifetime:
             raise InputError("catalogue.lifetime is for items, and this log has only people")
-        items = make_catalogue(data, scenario.catalogue, scenario.rounds, scenario.round_seconds)
-        if scenario.round_seconds:
-            if (times := items.data.events.times) is None:
-                raise InputError(
-                    f'round = "{scenario.round}" needs times, and {data.name} has none'
-                )
-            activity = ActivityModel.fit(
-                items.data.events, times, len(present), scenario.round_seconds
-            )
+        seconds, options = _round_seconds(scenario, data), scenario.catalogue
+        as_set = options.lifetime is not None or is_scheduled(data, options)
+        if fits_items := fitted and seconds is not None and not as_set:
+            items = replace(items, renewed=are_posts(data))
+        else:
+            items = make_catalogue(data, options, scenario.rounds, seconds)
+        if seconds and not fitted and (times := items.data.events.times) is not None:
+            activity = ActivityModel.fit(items.data.events, times, len(present), seconds)
     if command != "evaluate":
         items = replace(items, data=with_groups(scenario, items.data))
     start = replace(data, users=items.data.users) if items.renewed else items.data
     people = catalogue_of_people(follow_log(start), items) if scenario.of_people else None
+    only_people = people and data.bare
     prepared = PreparedData(
-        loaded, start, None if people and data.bare else items, people, activity
+        loaded, start, None if only_people else items, people, activity, seconds
     )
+    if fitted:
+        lived = _lived(scenario, (prepared.items or prepared.listed).data)
+        timeline = Timeline.of(lived, scenario.rounds, seconds)
+        prepared = replace(prepared, timeline=timeline, fits_items=fits_items)
     grouped = prepared.items if command == "run" and prepared.items else prepared.listed
     for key in scenario.groups if command != "validate" else ():
         if key != "user.taste":
             check_groups(grouped.data, key)
     return prepared
+
+
+def _round_seconds(scenario: Scenario, data: Dataset) -> float | None:
+    if scenario.round_seconds and not data.span:
+        key = "horizon" if scenario.horizon else "round"
+        raise InputError(
+            f'{key} = "{getattr(scenario, key)}" needs times, and {data.name} has none'
+        )
+    if scenario.round_seconds or scenario.dynamics == "fixed" or not data.span:
+        return scenario.round_seconds
+    times = _lived(scenario, data).events.times
+    return None if times is None or not np.ptp(times) else default_horizon(times) / scenario.rounds
+
+
+def _lived(scenario: Scenario, data: Dataset) -> Dataset:
+    """The log that the dynamics continue: without its repeats, if the run is to have none."""
+    if data.repeats and (scenario.audience.repeats is False or (data.bare and scenario.of_people)):
+        return replace(data, events=data.events.distinct())
+    return data
 
 
 def with_groups(scenario: Scenario, data: Dataset) -> Dataset:
@@ -157,14 +204,14 @@ def _among(data: Dataset, present: Mask) -> Dataset:
 
 def advice(scenario: Scenario, prepared: PreparedData) -> list[str]:
     """What the log shows that the scenario does not model, and what to set."""
-    if prepared.items is None:
+    if prepared.items is None or prepared.timeline:
         return []
     data, notes = prepared.start, []
     repeats = data.repeats / len(data.events)
     if repeats > _HEAVY_REPEATS and not scenario.audience.repeats:
         notes.append(
             f"{repeats:.0%} of this log's events are repeats, and this run has none. "
-            "To model them, set audience.repeats=true."
+            'To model them, set dynamics="fitted", or audience.repeats=true.'
         )
     times = data.events.times
     fixed = not prepared.items.new.any() and (prepared.items.last_round == FOREVER).all()
@@ -174,7 +221,7 @@ def advice(scenario: Scenario, prepared: PreparedData) -> list[str]:
         if share > _HEAVY_TURNOVER and times[0] < cut:
             notes.append(
                 f"{share:.0%} of the last fifth of this log is on items that were new, and this "
-                "run's catalogue is fixed. To model turnover, set catalogue.lifetime, or round "
-                "and catalogue.replay_from."
+                'run\'s catalogue is fixed. To model turnover, set dynamics="fitted", or '
+                "catalogue.lifetime."
             )
     return notes

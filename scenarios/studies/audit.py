@@ -94,7 +94,7 @@ def audit(
 
     seen = 1 - Eligibility.apart_from(log.matrix()).allows(slots.users, slots.items).mean()
     stated = "repeats" in scenario.audience.model_fields_set
-    repeats = scenario.audience.repeats if stated else bool(seen > _STRAY_REPEATS)
+    repeats = bool(scenario.audience.repeats) if stated else bool(seen > _STRAY_REPEATS)
     eligibility = starting_eligibility(log, repeats)
     tracked = make_metrics(scenario, "of_counts", log, RandomStream.of_seed(scenario.seed))
     segments, users = segments_of(scenario, log, of_people=log.bare), np.unique(slots.users)

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from recloop.agents.plugins.guards import blaming, checked_lists, checked_scores, refuse_ineligible
-from recloop.arrays import Array, Floats, Ids
+from recloop.arrays import Array, Floats, Ids, places_in_runs
 from recloop.core import environment as core
-from recloop.core.contracts import Round
+from recloop.core.contracts import Round, Visit
 from recloop.core.state import State
 from recloop.errors import InputError
-from recloop.ranking.lists import Rescaling
+from recloop.ranking.lists import Lists, Rescaling
 from recloop.ranking.top_k import top_candidates
 from recloop.results.cases import CONTROL, Cell
 from recloop.results.results import Results
@@ -42,6 +42,9 @@ class Environment(core.Environment):
     yours when you ask for `results`. Users and items are positions in the tables of `log.data`.
     """
 
+    visit: Visit
+    """Who wants a page now, and what they may be offered."""
+
     def __init__(
         self,
         scenario: ScenarioSource | None = None,
@@ -60,12 +63,12 @@ class Environment(core.Environment):
             raise InputError("an Environment has one setting of each key: no grid, and no stress")
         self._plan, self._libraries = make_plan(LOOP, built), ThreadpoolController()
         self._scenario, self._execute = built, partial(execute, jobs=jobs or 1, progress=progress)
-        self._out, self.k = out, built.k
+        self._out = out
         self.seeds = range(built.seed, built.seed + built.seeds)
         with self._libraries.limit(limits=1):
             self._fit = SharedFit.of(built, self._plan.prepare(self._plan.tasks[0]))
         self._finished: dict[int, tuple[Run, RowCollector]] = {}
-        super().__init__(self._start_with_own_log, built.rounds)
+        super().__init__(self._start_with_own_log, built.rounds, built.k)
         self.reset()
 
     def reset(self, seed: int | None = None) -> None:
@@ -75,6 +78,7 @@ class Environment(core.Environment):
             super().reset(self._seed)
             self._recorder = make_recorder(self._fit, self._scenario, self.state)
         self._collector = RowCollector(self._fit, self._scenario.level)
+        self._open_batch()
 
     def top(self, scores: ArrayLike) -> Ids:
         """Each visitor's `k` best eligible items, from visitors x items or one row of scores."""
@@ -93,18 +97,30 @@ class Environment(core.Environment):
         ).items
 
     def step(self, lists: Any) -> Round:
-        """Serve visitors x `k` items, best first, with -1 to pad a short list."""
+        """Serve visitors x `k` items, best first, with -1 to pad a short list.
+
+        A visitor's pages are answered in batches, so the outcome of a step holds those of the
+        steps before it that had an empty one.
+        """
         if self.done:
             raise InputError(f"all {self.rounds} rounds are done. Call reset to begin another run.")
         with blaming("your recommender", "step"):
             served = checked_lists(lists, self.visit.users, self.k)
             refuse_ineligible(served.slots(), self.visit)
+        self._items[self._pages == self._page] = served.items
+        self._page += 1
+        if len(users := self.batch.users[self._pages == self._page]):
+            eligibility = self.visit.eligibility.among(users, served.slots())
+            self.visit = replace(self.visit, users=users, eligibility=eligibility)
+            return self.unanswered()
         with self._libraries.limit(limits=1):
-            outcome = super().step(served)
-            self._recorder.record(outcome)
-        self._collector(outcome)
+            outcome = self.serve(Lists(self.batch.users, self._items))
+            if self.log.round == outcome.visit.number:
+                self._recorder.record(self.last_round)
+                self._collector(self.last_round)
         if self.done:
             self._finished[self._seed] = Run.of(self._recorder, 0), self._collector
+        self._open_batch()
         return outcome
 
     def liking(self, users: ArrayLike, items: ArrayLike) -> Floats:
@@ -151,6 +167,13 @@ class Environment(core.Environment):
         if self._out:
             results.save(None if self._out is True else self._out)
         return results
+
+    def _open_batch(self) -> None:
+        """Its lists are gathered a page at a time, so that no step has a visitor twice."""
+        users = self.batch.users
+        self._pages, self._page = places_in_runs(users), 0
+        self._items = np.empty((len(users), self.k), np.int32)
+        self.visit = replace(self.batch, users=users[self._pages == 0], pages=None)
 
     def _start_with_own_log(self, seed: int) -> tuple[State, core.Schedule]:
         """The caller may change it, and that must not reach the next run."""

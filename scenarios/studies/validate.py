@@ -60,7 +60,7 @@ def validate(
 
 
 def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Validation:
-    repeats = scenario.audience.repeats and not scenario.of_people
+    repeats = bool(scenario.audience.repeats) and not scenario.of_people
     past, future, notes = divide(scenario, prepare(scenario, data, "validate").listed.data, repeats)
     eligibility = starting_eligibility(past, repeats)
     everyone = first_ids(len(past.users))
@@ -71,7 +71,9 @@ def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Valid
         parameters = fit_audience(scenario, past)
         simulated = []
         for seed in range(scenario.seed, scenario.seed + count):
-            listed = make_state(scenario, [parameters], Log(past), seed).listed
+            listed = make_state(
+                scenario, [parameters], [parameters.catalogue], Log(past), seed
+            ).listed
             audience = listed.audience
             simulated.append(
                 audience.browse_until(Visit(1, everyone, eligibility, listed.luck), wanted)[1]

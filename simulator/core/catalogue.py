@@ -33,6 +33,8 @@ class Catalogue:
     """The starting item that each takes after, in taste and popularity: itself, unless new."""
     renewed: bool = False
     """Whether items are soon replaced, as posts are."""
+    template_user: Ids | None = None
+    """The same for each user, if any are still to come."""
 
     @classmethod
     def fixed(cls, data: Dataset) -> "Catalogue":
@@ -73,7 +75,7 @@ class CatalogueOptions(Options):
         None,
         ge=0,
         le=10_000,
-        description="Rounds an item lives; 0 for ever. Unset: 3 for posts, else 0",
+        description="Rounds an item lives; 0 for ever. Unset: as fitted, or else 3 for posts",
     )
     arrivals: float = Field(
         0.15, gt=0, le=10, description="With a lifetime: new items a round, as a share of the log's"
@@ -83,20 +85,27 @@ class CatalogueOptions(Options):
     )
 
 
+def is_scheduled(data: Dataset, options: CatalogueOptions) -> bool:
+    dated = any(column in data.items for column in ("available_from", "available_until"))
+    return dated or bool(options.replay_from)
+
+
 def make_catalogue(
     data: Dataset, options: CatalogueOptions, rounds: int, seconds: float | None
 ) -> Catalogue:
     """`seconds` is the length of a round, if it has one."""
-    dated = any(column in data.items for column in ("available_from", "available_until"))
-    if dated or options.replay_from:
+    if is_scheduled(data, options):
         if options.lifetime:
             raise InputError(
                 "catalogue.lifetime cannot be combined with dates of availability or a replay"
             )
         return _scheduled(data, options.replay_from, seconds)
-    are_posts = data.people and not data.bare
-    lifetime = _POST_LIFETIME * are_posts if options.lifetime is None else options.lifetime
+    lifetime = _POST_LIFETIME * are_posts(data) if options.lifetime is None else options.lifetime
     return _renewed(data, lifetime, options.arrivals, rounds) if lifetime else Catalogue.fixed(data)
+
+
+def are_posts(data: Dataset) -> bool:
+    return data.people and not data.bare
 
 
 def catalogue_of_people(follows: Dataset, items: Catalogue) -> Catalogue:

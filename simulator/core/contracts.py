@@ -1,9 +1,12 @@
 """What passes between the environment and those who act in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from recloop.arrays import Array, Floats, Ids, Mask
+import numpy as np
+
+from recloop.arrays import Array, Counts, Floats, Ids, Mask
 from recloop.core.impressions import Impressions
 from recloop.events import Events
 from recloop.random_stream import RandomStream
@@ -11,15 +14,48 @@ from recloop.ranking.eligibility import Eligibility
 from recloop.ranking.lists import Lists
 
 
+def page_keys(users: Ids, numbers: Ids) -> Counts:
+    """What random draws are keyed by, so that each page of a visit has its own."""
+    return (numbers.astype(np.int64) << 32) | users
+
+
+@dataclass(frozen=True)
+class Pages:
+    """What visitors would do with no recommender: a row for each page, grouped by user.
+
+    This is part of the truth, which no model may read.
+    """
+
+    users: Ids
+    numbers: Ids
+    """From 0 in each visit."""
+    items: Ids
+    """Pages x k: what they would come across alone."""
+    looked: Mask
+    """The slots that they look at, whatever those hold."""
+    followed: Mask
+    """Whether they take this page from the recommender."""
+    listed: Mask
+    """Whether they ask for a list. That differs only if an audience decides on seeing one."""
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __getitem__(self, rows: Array) -> "Pages":
+        return Pages(*(column[rows] for column in vars(self).values()))
+
+
 @dataclass(frozen=True)
 class Visit:
-    """The start of a round: who has come, and what they may be offered."""
+    """Who has come, and what they may be offered."""
 
     number: int
     users: Ids
     eligibility: Eligibility
     luck: RandomStream
     """This round's random stream, which is the same in every arm."""
+    pages: Pages | None = None
+    """None where a visit is one page. In a batch, it has a row for each of `users`."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +63,25 @@ class Feedback:
     """What the visitors did in one round."""
 
     adopted: Mask
-    """For each visitor, whether they followed their list."""
+    """For each list, whether its user followed it."""
     taken: Mask
     """For each slot of the lists, whether it brought an engagement."""
     looked: Events
     """Everything that was looked at, on a list or in browsing. No model is told this."""
     engaged: Events
     """Every engagement, on a list or in browsing."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Feedback"]) -> "Feedback":
+        if len(parts) == 1:
+            return parts[0]
+        adopted, taken, looked, engaged = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(
+            np.concatenate(adopted),
+            np.concatenate(taken),
+            Events.join(looked),
+            Events.join(engaged),
+        )
 
 
 class Truth(Protocol):
@@ -57,5 +105,7 @@ class Round:
     liking: Floats
     """The true liking of each filled slot, before the round changed any tastes."""
     truth: Truth
+    active: Mask
+    """The users who had arrived and not left."""
     reading: tuple[Visit, Feedback] | None = None
     """Where people are recommended: what the visitors then did with those people's items."""

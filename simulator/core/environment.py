@@ -1,14 +1,22 @@
 """The platform's surroundings: users who visit, respond to lists, and leave a log."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from recloop.core.contracts import Round, Visit
+import numpy as np
+
+from recloop.arrays import Floats, places_in_runs
+from recloop.core.contracts import Feedback, Round, Visit
 from recloop.core.impressions import Impressions
 from recloop.core.log import Log
 from recloop.core.people import training_events
 from recloop.core.state import State
+from recloop.events import Events
 from recloop.ranking.lists import Lists
+
+_BATCH_STARTS = (4 ** np.arange(1, 12) - 1) // 3
+"""A visitor's lists are made in batches of 1, 4, 16 and so on, so even a binge takes few steps."""
 
 
 class Schedule(NamedTuple):
@@ -22,54 +30,106 @@ class Environment:
     """Items, posts and people all run on this, whether recloop or the user makes the lists."""
 
     state: State
+    batch: Visit
+    """The pages that want a list now: a row for each, so a user may have several."""
 
-    def __init__(self, start: Callable[[int], tuple[State, Schedule]], rounds: int) -> None:
-        self._start, self.rounds = start, rounds
+    def __init__(self, start: Callable[[int], tuple[State, Schedule]], rounds: int, k: int) -> None:
+        self._start, self.rounds, self.k = start, rounds, k
 
     @property
     def log(self) -> Log:
-        """All that the platform knows."""
+        """All that the platform knows. It grows at the end of each round."""
         return self.state.log
-
-    @property
-    def visit(self) -> Visit:
-        """Who has come in this round, and what they may be offered."""
-        return self.state.listed.visit
 
     @property
     def done(self) -> bool:
         return self.log.round >= self.rounds
 
+    @property
+    def last_round(self) -> Round:
+        """The latest that has ended, with all its batches."""
+        assert self.state.last
+        return self.state.last
+
     def reset(self, seed: int) -> None:
         self.state, self._schedule = self._start(seed)
         self._open_round()
 
-    def step(self, lists: Lists) -> Round:
-        """Let the visitors respond to their lists, log what they do, and begin the next round."""
-        state, visit, audience = self.state, self.visit, self.state.listed.audience
-        slots = lists.slots()
-        liking = audience.liking(slots.users, slots.items)
-        feedback = state.listed.feedback = audience.respond(visit, lists)
-        for process in self._schedule.after:
-            process.update(state, visit.number)
+    def batches(self) -> Iterator[Visit]:
+        """Those that are left of this round. Each has to be served before the next is asked for."""
+        ended = self.log.round
+        while self.log.round == ended:
+            yield self.batch
 
+    def serve(self, lists: Lists) -> Round:
+        """Let the visitors respond to the batch's lists. The last batch of a round ends it.
+
+        What is returned is this batch's part of the round.
+        """
+        listed, batch = self.state.listed, self.batch
+        slots = lists.slots()
+        liking = listed.audience.liking(slots.users, slots.items)
+        self._served.append((lists, listed.audience.respond(batch, lists), liking))
+        if listed.visit.pages and (self._turns == len(self._served)).any():
+            outcome = self._outcome(batch, self._served[-1:])
+            pages = listed.visit.pages[self._turns == len(self._served)]
+            eligibility = batch.eligibility.among(np.unique(pages.users), outcome.feedback.looked)
+            self.batch = replace(batch, users=pages.users, eligibility=eligibility, pages=pages)
+            return outcome
+        if listed.visit.pages is not None:
+            so_far = Feedback.join([feedback for _, feedback, _ in self._served])
+            rest = listed.audience.finish(listed.visit, self._turns < 0, so_far)
+            self._served[-1] = lists, Feedback.join([self._served[-1][1], rest]), liking
+        outcome = self._outcome(batch, self._served[-1:])
+        return replace(outcome, reading=self._close_round().reading)
+
+    def unanswered(self) -> Round:
+        """An outcome with no rows."""
+        nobody, no_slots = self.batch.users[:0], np.zeros((0, self.k), bool)
+        feedback = Feedback(no_slots[:, 0], no_slots, *[Events(nobody, nobody)] * 2)
+        lists = Lists(nobody, no_slots.astype(np.int32))
+        visit = replace(self.batch, users=nobody, pages=None)
+        return self._outcome(visit, [(lists, feedback, np.zeros(0))])
+
+    def _outcome(self, visit: Visit, served: Sequence[tuple[Lists, Feedback, Floats]]) -> Round:
+        state, (all_lists, feedbacks, likings) = self.state, zip(*served, strict=True)
+        lists, feedback = Lists.join(all_lists), Feedback.join(feedbacks)
         time = state.clock and state.clock[0] + visit.number * state.clock[1]
-        engaged, reading = feedback.engaged, None
         impressions = Impressions(
-            visit.number, time, lists, feedback.adopted, feedback.taken, engaged
+            visit.number, time, lists, feedback.adopted, feedback.taken, feedback.engaged
         )
+        liking, audience = np.concatenate(likings), state.listed.audience
+        return Round(visit, lists, feedback, impressions, liking, audience, state.active.copy())
+
+    def _close_round(self) -> Round:
+        state = self.state
+        whole = self._outcome(state.listed.visit, self._served)
+        state.listed.lists, state.listed.feedback = whole.lists, whole.feedback
+        for process in self._schedule.after:
+            process.update(state, whole.visit.number)
+        engaged: Events = whole.feedback.engaged
         if items := state.reading:
-            reading = items.visit, items.feedback
+            whole = replace(whole, reading=(items.visit, items.feedback))
             engaged = training_events(items.catalogue.data, engaged, items.feedback.engaged)
-        state.log.append(impressions, engaged, state.new_follows)
-        state.last = Round(visit, lists, feedback, impressions, liking, audience, reading)
+        state.log.append(whole.impressions, engaged, state.new_follows)
+        state.last = whole
         if not self.done:
             self._open_round()
-        return state.last
+        return whole
 
     def _open_round(self) -> None:
-        state, number = self.state, self.log.round + 1
+        state, listed, number = self.state, self.state.listed, self.log.round + 1
         for process in self._schedule.before:
             process.update(state, number)
-        users = state.listed.audience.visitors(state.listed.luck.at(number))
-        state.listed.open(number, users[state.active[users]])
+        users = listed.audience.visitors(listed.luck.at(number))
+        listed.open(number, users[state.active[users]], self.k)
+        self._served: list[tuple[Lists, Feedback, Floats]] = []
+        self.batch = listed.visit
+        if (pages := listed.visit.pages) is not None:
+            # A visitor who follows no list is still made one, for their first page.
+            unserved = ~np.isin(pages.users, pages.users[pages.listed]) & (pages.numbers == 0)
+            served, self._turns = pages.listed | unserved, np.full(len(pages), -1)
+            places = places_in_runs(pages.users[served])
+            self._turns[served] = np.searchsorted(_BATCH_STARTS, places, side="right")
+            first = pages[self._turns == 0]
+            self.batch = replace(listed.visit, users=first.users, pages=first)

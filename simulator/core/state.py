@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from recloop.arrays import Ids, Mask
+from recloop.arrays import Counts, Ids, Mask
 from recloop.core.catalogue import Catalogue
 from recloop.core.contracts import Feedback, Round, Visit
 from recloop.core.log import Log
 from recloop.events import Events
 from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import Eligibility, starting_eligibility
+from recloop.ranking.lists import Lists
 
 
 class Inventory:
@@ -19,7 +20,12 @@ class Inventory:
 
     visit: Visit
     feedback: Feedback
-    """These two are of the latest round."""
+    lists: Lists | None = None
+    """These three are of the latest round."""
+    demand: Counts | None = None
+    """With fitted dynamics, users x motives: what each would engage with in this round, alone."""
+    keeps_history = False
+    """Whether users go back to their past, or follow through the graph, by themselves."""
 
     def __init__(
         self, catalogue: Catalogue, audience: Any, luck: RandomStream, repeats: bool
@@ -28,12 +34,14 @@ class Inventory:
         self.live: Mask = catalogue.is_live(0)
         """Which can be met now."""
         self.untried = starting_eligibility(catalogue.data)
-        """What each user has not engaged with. It is kept up only with `repeats`."""
+        """What each user has not engaged with. It is kept up only where the audience needs it."""
         self.offerable = starting_eligibility(catalogue.data, True) if repeats else self.untried
 
-    def open(self, number: int, users: Ids) -> None:
+    def open(self, number: int, users: Ids, k: int) -> None:
         live = np.flatnonzero(self.live).astype(np.int32)
         self.visit = Visit(number, users, replace(self.offerable, live=live), self.luck.at(number))
+        if self.demand is not None:
+            self.visit = replace(self.visit, pages=self.audience.plan(self.visit, k))
 
 
 @dataclass

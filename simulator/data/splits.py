@@ -18,13 +18,13 @@ def latest_of_each_user(events: Events, share: float, luck: RandomStream) -> Mas
     lengths = np.bincount(events.users)
     rounding = luck.of("rounding").uniform(np.arange(len(lengths)))
     kept = np.maximum(lengths - (share * lengths + rounding).astype(np.int64), 1)
-    return _after_the_first(_chronological(events, luck), events.users, kept)
+    return _after_the_first(chronological(events, luck), events.users, kept)
 
 
 def after_a_cut(events: Events, share: float, luck: RandomStream) -> Mask:
     """Mark the last `share` of the whole log. Equal or missing times are ordered by luck."""
     held = np.zeros(len(events), bool)
-    held[_chronological(events, luck)[len(events) - round(share * len(events)) :]] = True
+    held[chronological(events, luck)[len(events) - round(share * len(events)) :]] = True
     return held
 
 
@@ -39,7 +39,8 @@ def describe_split(split: str, share: float, timed: bool = True) -> str:
     return f"{which} {100 * share:g}% of {'each history' if split == 'user-time' else 'the log'}"
 
 
-def _chronological(events: Events, luck: RandomStream) -> Array:
+def chronological(events: Events, luck: RandomStream) -> Array:
+    """The order of the events in time. Equal or missing times are ordered by luck."""
     generator = luck.generator()
     if events.times is None:
         return generator.permutation(len(events))

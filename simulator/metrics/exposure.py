@@ -15,7 +15,11 @@ from recloop.ranking.eligibility import Eligibility
 
 
 def count_events(
-    segments: Sequence[Segment], users: Ids, eligibility: Eligibility, *batches: Events
+    segments: Sequence[Segment],
+    users: Ids,
+    eligibility: Eligibility,
+    *batches: Events,
+    distinct: bool = False,
 ) -> Iterator[tuple[list[ObservedAndExpected], float]]:
     """For each segment: each batch against raw, and how far the catalogue is used up."""
     shared: dict[str, tuple[list[Floats], Floats, float]] = {}
@@ -24,7 +28,7 @@ def count_events(
         # Segments of the same users share one pass over the log.
         who = "all" if segment.members is None else segment.group
         if who not in shared:
-            shared[who] = _expect(segment, users, eligibility, *batches)
+            shared[who] = _expect(segment, users, eligibility, batches, distinct)
         counts, rates, used_up = shared[who]
         pairs = zip(counts, rates.T, strict=True)
         yield [ObservedAndExpected.of(segment, *pair, live) for pair in pairs], used_up
@@ -82,7 +86,11 @@ def per_list_metrics(slots: Events, segment: Segment) -> dict[str, float]:
 
 
 def _expect(
-    segment: Segment, users: Array, eligibility: Eligibility, *batches: Events
+    segment: Segment,
+    users: Array,
+    eligibility: Eligibility,
+    batches: Sequence[Events],
+    distinct: bool,
 ) -> tuple[list[Floats], Floats, float]:
     """For each batch, the items' counts and raw rates; and how far the catalogue is used up."""
     n_users, n_items = eligibility.barred.shape
@@ -92,6 +100,6 @@ def _expect(
     events = np.stack(
         [np.bincount(batch.users, minlength=n_users)[users] for batch in batches], axis=1
     )
-    rates, open_share = eligibility.expected_counts(users, events * 1.0, segment.weights)
+    rates, open_share = eligibility.expected_counts(users, events * 1.0, segment.weights, distinct)
     counts = [np.bincount(batch.items, minlength=n_items) * 1.0 for batch in batches]
     return counts, rates, 1 - mean_or_nan(open_share)

@@ -1,7 +1,7 @@
 """Measuring a run, round by round."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from math import ceil
 from typing import Any
 
@@ -12,8 +12,10 @@ from recloop.core.contracts import Round, Visit
 from recloop.events import Events
 from recloop.metrics.against_raw import MetricValue, ObservedAndExpected, with_values
 from recloop.metrics.exposure import count_events, mean_or_nan, measure_lists
+from recloop.metrics.population import Population
 from recloop.metrics.segments import Segment
 
+BASES = ("exposure", "engagement", "total")
 AVERAGED = ("utility", "engagement_rate")
 """The metrics whose outcome is their mean over all rounds."""
 _SHORT = "were short: the catalogue ran out, or the model had no more"
@@ -25,35 +27,69 @@ ByBasis = dict[str, dict[str, MetricValue]]
 class MetricHistory:
     """One segment's metrics in every round, and the counts that its outcome rests on."""
 
-    def __init__(self, segment: Segment, rounds: int, tracked: Mapping[str, Any]) -> None:
-        """`tracked` are further metrics of counts. They cannot be thinned, so skip `engagement`."""
-        self.segment, self.tracked = segment, tracked
+    def __init__(
+        self,
+        segment: Segment,
+        rounds: int,
+        tracked: Mapping[str, Any],
+        pools_lists: bool = False,
+        repeats: bool = False,
+    ) -> None:
+        """`tracked` are further metrics of counts. They cannot be thinned, so skip `engagement`.
+
+        `pools_lists` is for rounds whose few visitors do not stand for all. With `repeats`, users
+        go back by themselves to what they can no longer be offered.
+        """
+        self.segment, self.tracked, self.repeats = segment, tracked, repeats
+        self._pools_lists = pools_lists
         self._pooled_from = rounds - ceil(rounds / 4) + 1
         nothing = np.zeros(len(segment.units))
         total = ObservedAndExpected(nothing, nothing, segment.published, segment.start)
         self.counts = {"total": total}
-        """The last round's `exposure`, the last quarter's `engagement`, and the `total`."""
+        """The `total`, the last quarter's `engagement`, and its `exposure` or the last round's."""
         self.rounds: list[ByBasis] = [{"total": total.read(segment, tracked)}]
 
-    def record(
-        self, of_lists: ByBasis, engagement: ObservedAndExpected, of_total: Mapping[str, float]
-    ) -> None:
-        pooling = len(self.rounds) > self._pooled_from
-        self.counts["engagement"] = (
-            self.counts["engagement"] + engagement if pooling else engagement
-        )
+    def record_lists(self, exposure: ObservedAndExpected) -> None:
+        self._pool("exposure", exposure, self._pools_lists)
+
+    def record(self, measured: ByBasis, engagement: ObservedAndExpected) -> None:
+        """`measured` is all that does not follow from the counts of engagement."""
+        self._pool("engagement", engagement, True)
         self.counts["total"] += engagement
-        total = with_values(self.counts["total"].read(self.segment, self.tracked), of_total)
-        self.rounds.append(of_lists | {"engagement": engagement.read(self.segment), "total": total})
+        counted = {
+            "engagement": engagement.read(self.segment),
+            "total": self.counts["total"].read(self.segment, self.tracked),
+        }
+        bases = dict.fromkeys(basis for basis in BASES if basis in counted | measured)
+        self.rounds.append(
+            {basis: counted.get(basis, {}) | measured.get(basis, {}) for basis in bases}
+        )
 
     def outcome(self) -> ByBasis:
         """What the summary takes from this run."""
-        outcome = self.rounds[-1] | {"engagement": self.counts["engagement"].read(self.segment)}
+        outcome = dict(self.rounds[-1])
+        pooled = self.counts["engagement"].read(self.segment)
+        outcome["engagement"] = self._late_means("engagement", pooled) | pooled
+        if self._pools_lists and "exposure" in outcome:
+            pooled = self.counts["exposure"].read(self.segment, self.tracked, of_lists=True)
+            outcome["exposure"] = self._late_means("exposure", pooled) | pooled
         for name in AVERAGED if "exposure" in outcome else ():
             values = np.array([own["exposure"][name].value for own in self.rounds[1:]])
             mean = MetricValue(mean_or_nan(values[~np.isnan(values)]))
             outcome["exposure"] = outcome["exposure"] | {name: mean}
         return outcome
+
+    def _pool(self, basis: str, counts: ObservedAndExpected, pools: bool) -> None:
+        pooling = pools and len(self.rounds) > self._pooled_from
+        self.counts[basis] = self.counts[basis] + counts if pooling else counts
+
+    def _late_means(self, basis: str, pooled: Container[str]) -> dict[str, MetricValue]:
+        """The last round's metrics, with the last quarter's mean for any that cannot be pooled."""
+        metrics = dict(self.rounds[-1][basis])
+        for name in (name for name in metrics if name not in pooled):
+            values = np.array([own[basis][name].value for own in self.rounds[self._pooled_from :]])
+            metrics[name] = MetricValue(mean_or_nan(values[~np.isnan(values)]))
+        return metrics
 
 
 class Recorder:
@@ -64,13 +100,14 @@ class Recorder:
         listed: Sequence[MetricHistory],
         reading: Sequence[MetricHistory],
         of_users: Mapping[str, Any],
+        population: Population,
         engagement_types: Sequence[str],
     ) -> None:
         """`reading` counts the items that follows bring, and `of_users` are further metrics."""
         self._listed, self._reading, self._of_users = listed, reading, of_users
         self.histories = [*listed, *reading]
         self._types = dict.fromkeys(engagement_types, 0)
-        self._lists = 0
+        self._population, self._lists = population, 0
         self._remarks: Counter[str] = Counter()
 
     @property
@@ -85,6 +122,7 @@ class Recorder:
         self._remarks.update({**lists.remarks, _SHORT: int((~filled[:, -1]).sum())})
         adopted, taken = (feedback.adopted[:, None] & filled)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
+        of_users["retention"] = self._population.retention(done)
         with_items = done.reading[1].engaged if done.reading else feedback.engaged
         for name, count in zip(self._types, with_items.type_counts(len(self._types)), strict=True):
             self._types[name] += count
@@ -97,12 +135,18 @@ class Recorder:
                 "engagement_rate": MetricValue(mean_or_nan(taken[included & adopted])),
                 "used_up": MetricValue(used_up),
             }
-            history.counts["exposure"] = exposure
+            history.record_lists(exposure)
+            people = self._population.of_round(done, segment) if self._is_main(segment) else {}
             of_total = self._means(of_users, segment) | self._type_shares(segment)
-            history.record({"exposure": of_lists}, engagement, of_total)
+            plain = {"engagement": with_values({}, people), "total": with_values({}, of_total)}
+            history.record({"exposure": of_lists, **plain}, engagement)
         if done.reading:
             for history, ((engagement,), _) in _count(self._reading, done.reading[0], with_items):
-                history.record({}, engagement, self._type_shares(history.segment))
+                shares = with_values({}, self._type_shares(history.segment))
+                history.record({"total": shares}, engagement)
+
+    def _is_main(self, segment: Segment) -> bool:
+        return segment.level == self._listed[0].segment.level
 
     def _type_shares(self, segment: Segment) -> dict[str, float]:
         """Each type's share of the engagements simulated so far, for the segment of all items."""
@@ -113,7 +157,7 @@ class Recorder:
     def _means(self, of_users: Mapping[str, Floats], segment: Segment) -> dict[str, float]:
         """A user's value has no level and no item group, so it stands once for each user group."""
         of_items = segment.members is None and segment.group != "all"
-        if of_items or segment.level != self._listed[0].segment.level:
+        if of_items or not self._is_main(segment):
             return {}
         members = True if segment.members is None else segment.members
         return {
@@ -124,5 +168,13 @@ class Recorder:
 
 def _count(histories: Sequence[MetricHistory], visit: Visit, *batches: Events) -> Any:
     segments = [history.segment for history in histories]
-    counted = count_events(segments, visit.users, visit.eligibility, *batches)
+    fitted, eligibility = visit.pages is not None, visit.eligibility
+    counted = count_events(segments, visit.users, eligibility, *batches, distinct=fitted)
+    if histories[0].repeats:  # so the engagements, which come last, could be with anything live
+        anything = eligibility.among(visit.users[:0], batches[-1][:0])
+        again = count_events(segments, visit.users, anything, batches[-1])
+        counted = (
+            ([*counts[:-1], engagement], used_up)
+            for (counts, used_up), ([engagement], _) in zip(counted, again, strict=True)
+        )
     return zip(histories, counted, strict=True)

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from recloop.arrays import NONE, Array, Floats, Ids, Mask, Singles, first_ids
+from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, Singles, first_ids
 from recloop.compiled import compiled
 from recloop.data.dataset import Dataset
 from recloop.events import Events
+
+_LEVELS_A_DOUBLING = 4
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Eligibility:
 
     def without(self, pairs: Events) -> "Eligibility":
         return replace(self, barred=pairs.added_to(self.barred))
+
+    def among(self, users: Ids, pairs: Events) -> "Eligibility":
+        """`without` the pairs, but right for these users only. It skips the others' histories."""
+        barred, new = self.barred, np.sort(pairs.pairs())
+        starts, items = _merge_rows(barred.indptr, barred.indices, users, new)
+        matrix = sparse.csr_matrix((np.ones(len(items), np.float32), items, starts), barred.shape)
+        return replace(self, barred=matrix)
 
     @cached_property
     def columns(self) -> Ids:
@@ -56,13 +65,24 @@ class Eligibility:
         self.strike_out(users, table)
         return np.maximum(table, 0, out=table)
 
-    def expected_counts(self, users: Ids, events: Floats, weights: Array) -> tuple[Floats, Floats]:
+    def expected_counts(
+        self, users: Ids, events: Floats, weights: Array, distinct: bool = False
+    ) -> tuple[Floats, Floats]:
         """Share out users' events over their eligible items, in proportion to `weights`.
 
         `events` is users x columns, for several sets of events at once. Returns what each item
         expects (items x columns), and the share of all weight that is open to each user.
+        If `distinct`, no user has an item twice, which matters once they have many.
         """
         weights = self.if_live(weights)
+        if distinct:
+            # Items of nearly equal weight share a level, so a user's work is not by the item.
+            steps = np.round(_LEVELS_A_DOUBLING * np.log2(weights + 1e-300))
+            levels = np.unique(steps, return_inverse=True)[1]
+            means = np.bincount(levels, weights) / np.bincount(levels)
+            barred = self.barred.indptr, self.barred.indices
+            rates, open_share = _expected_once(*barred, users, events, levels, means)
+            return np.maximum(rates, 0) * (weights / (means[levels] + 1e-300))[:, None], open_share
         rates, open_share = _expected_counts(
             self.barred.indptr, self.barred.indices, users, events, weights
         )
@@ -126,6 +146,74 @@ def _expected_counts(
         for item in range(len(weights)):
             taken_back[column, item] = credited[column] - taken_back[column, item]
     return taken_back.T, open_share
+
+
+@compiled
+def _expected_once(
+    starts: Ids, barred: Ids, users: Ids, events: Floats, levels: Counts, weights: Floats
+) -> tuple[Floats, Floats]:
+    """Sampling without replacement, by Rosén's (1972) approximation.
+
+    An open item of weight w is drawn with chance 1 - exp(-w t), where t gives the user their events.
+    """
+    sizes = np.bincount(levels) * (weights > 0) * 1.0
+    total = (sizes * weights).sum()
+    credited = np.zeros((events.shape[1], len(weights)))
+    rates = np.zeros((len(levels), events.shape[1]))
+    open_share, free, chances = np.zeros(len(users)), sizes.copy(), sizes.copy()
+    for row, user in enumerate(users):
+        theirs = barred[starts[user] : starts[user + 1]]
+        free[:] = sizes
+        for item in theirs:
+            free[levels[item]] -= weights[levels[item]] > 0
+        mass = (free * weights).sum()
+        if mass <= 0:
+            continue
+        open_share[row] = mass / total
+        for column in range(events.shape[1]):
+            wanted = min(events[row, column], free.sum() - 1e-3)
+            if wanted <= 0:
+                continue
+            time = wanted / mass
+            for _ in range(50):  # Newton's method
+                drawn = slope = 0.0
+                for level, weight in enumerate(weights):
+                    chances[level] = -np.expm1(-weight * time)
+                    drawn += free[level] * chances[level]
+                    slope += free[level] * weight * (1 - chances[level])
+                if drawn > 0.99 * wanted:
+                    break
+                time += (wanted - drawn) / slope
+            for level in range(len(weights)):
+                chances[level] *= wanted / drawn
+                credited[column, level] += chances[level]
+            for item in theirs:
+                rates[item, column] -= chances[levels[item]]
+    for item, level in enumerate(levels):
+        for column in range(events.shape[1]):
+            rates[item, column] += credited[column, level]
+    return rates, open_share
+
+
+@compiled
+def _merge_rows(starts: Ids, barred: Ids, users: Ids, pairs: Counts) -> tuple[Ids, Ids]:
+    """The rows of these users, with the sorted `pairs` merged in. All other rows are empty."""
+    new_starts = np.zeros(len(starts), np.int32)
+    items = np.empty((starts[users + 1] - starts[users]).sum() + len(pairs), np.int32)
+    length = pair = 0
+    for user in users:
+        first, old, end = length, starts[user], starts[user + 1]
+        while pair < len(pairs) and pairs[pair] >> 32 < user:
+            pair += 1
+        while (more := pair < len(pairs) and pairs[pair] >> 32 == user) or old < end:
+            if more and (old == end or pairs[pair] & 0xFFFFFFFF < barred[old]):
+                item, pair = pairs[pair] & 0xFFFFFFFF, pair + 1
+            else:
+                item, old = barred[old], old + 1
+            if length == first or items[length - 1] != item:
+                items[length], length = item, length + 1
+        new_starts[user + 1] = length - first
+    return np.cumsum(new_starts).astype(np.int32), items[:length]
 
 
 def starting_eligibility(data: Dataset, repeats: bool = False) -> Eligibility:

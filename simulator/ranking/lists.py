@@ -1,6 +1,7 @@
 """Ranked lists of items, one for each user."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +19,18 @@ class Lists:
     items: Ids
     remarks: Mapping[str, int] = field(default_factory=dict)
     """What the user should be told: the end of a sentence "x% of lists ...", and how many did."""
+    organic: bool = False
+    """Whether these are the users' own pages, which no recommender made."""
+
+    @classmethod
+    def join(cls, parts: Sequence["Lists"]) -> "Lists":
+        if len(parts) == 1:
+            return parts[0]
+        remarks: Counter[str] = Counter()
+        for part in parts:
+            remarks.update(part.remarks)
+        users, items = zip(*((part.users, part.items) for part in parts), strict=True)
+        return cls(np.concatenate(users), np.concatenate(items), remarks, parts[0].organic)
 
     @property
     def filled(self) -> Mask:
@@ -49,6 +62,11 @@ class Candidates:
     def first(self, count: int) -> "Candidates":
         cut = np.ascontiguousarray
         return replace(self, items=cut(self.items[:, :count]), scores=cut(self.scores[:, :count]))
+
+    def without(self, lists: Lists, rows: Array) -> "Candidates":
+        """These rows, less the items on their lists."""
+        items, scores = _without(self.items, self.scores, lists.items, rows)
+        return replace(self, users=self.users[rows], items=items, scores=scores)
 
     def led_by(self, lists: Lists) -> "Candidates":
         """With each user's list moved to the front. Each place keeps its score."""
@@ -89,6 +107,25 @@ class Rescaling:
 
     def __call__(self, scores: Array) -> Singles:
         return np.array(np.subtract(scores, self.offset, dtype=np.float64) / self.unit, np.float32)
+
+
+@compiled
+def _without(items: Ids, scores: Singles, listed: Ids, rows: Array) -> tuple[Ids, Singles]:
+    k = listed.shape[1]
+    kept = np.full((len(rows), items.shape[1] - k), NONE, np.int32)
+    kept_scores = np.zeros(kept.shape, np.float32)
+    for index, row in enumerate(rows):
+        length = 0
+        for place in range(items.shape[1]):
+            if length < kept.shape[1] and (
+                place - length == k or items[row, place] not in listed[row]
+            ):
+                kept[index, length], kept_scores[index, length] = (
+                    items[row, place],
+                    scores[row, place],
+                )
+                length += 1
+    return kept, kept_scores
 
 
 @compiled

@@ -1,0 +1,1 @@
+"""How a platform goes on: who and what arrives, is active and leaves, as fitted to the log."""

@@ -1,0 +1,31 @@
+"""Every constant of the dynamics, with its reason. A change to any of them moves the numbers."""
+
+DEFAULT_HORIZON = 0.2
+"""The share of the log, counted from its end, whose duration a run covers by default."""
+
+# A log with times. Lengths are in stretches, each of which holds a tenth of its events.
+
+STRETCHES = 10
+"""With shorter ones, redrawing each life so often flattens the differences between them."""
+DONOR_STRETCHES = 4
+"""The last of them, whose lives are resampled. Fewer follow a trend faster, and noise too."""
+NEAREST_DONORS = 4
+"""A unit draws among this many. At the very top, that is about one from each stretch."""
+FADING = 0.5
+"""What an event counts for in a unit's recent activity, for each stretch that has passed."""
+LONGEST_SILENCE = STRETCHES
+"""The log cannot show a return after longer than itself, so nobody makes one."""
+LOOKAHEAD = 2
+"""Drawn beyond the horizon, to tell who has left from who is between visits."""
+ATTENTION_SPAN = 0.5
+"""How long an event of an item's drawn life keeps attention on it."""
+SPENT = 1 / 20
+"""An item retires once it can expect under this share of its mean rate in the log."""
+
+# A log with no times.
+
+STEADY_LIFE = 100
+"""A user's mean stay, in rounds. The default 20 rounds then add a fifth to the log."""
+
+MOST_EVENTS, MOST_NEWCOMERS = 200_000_000, 20_000_000
+"""A horizon that would bring more is refused."""

@@ -1,0 +1,55 @@
+"""How much real time a run covers, and how much happens in it."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from recloop.agents.dynamics.constants import DEFAULT_HORIZON, MOST_EVENTS, STEADY_LIFE, STRETCHES
+from recloop.arrays import Floats, Ids
+from recloop.data.dataset import Dataset
+from recloop.errors import InputError
+
+
+def default_horizon(times: Floats) -> float:
+    """The seconds that the last fifth of the events took, or else a fifth of them all."""
+    recent = times.max() - np.quantile(times, 1 - DEFAULT_HORIZON)
+    return float(recent or DEFAULT_HORIZON * np.ptp(times))
+
+
+def events_a_second(times: Floats, horizon: float) -> float:
+    """The pace of the log's last `horizon` seconds, or of its last fifth if that took longer."""
+    if horizon <= (usual := default_horizon(times)) * (1 + 1e-9):
+        return DEFAULT_HORIZON * len(times) / usual
+    return np.count_nonzero(times >= times.max() - horizon) / min(horizon, float(np.ptp(times)))
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Lives are measured in events, so that the log's own nights, holidays and surges drop out."""
+
+    rounds: int
+    round_length: float
+    """In stretches, each of which holds a tenth of the log's events."""
+
+    @classmethod
+    def of(cls, data: Dataset, rounds: int, seconds: float | None) -> "Timeline":
+        """`seconds` is the length of a round, if the log has times."""
+        events = len(data.events) / STEADY_LIFE
+        if seconds and data.events.times is not None:
+            events = seconds * events_a_second(data.events.times, rounds * seconds)
+        if rounds * events > MOST_EVENTS:
+            raise InputError(
+                f"the run would bring {rounds * events:,.0f} events; the limit is "
+                f"{MOST_EVENTS:,}. Use a shorter horizon, or fewer rounds."
+            )
+        return cls(rounds, STRETCHES * events / len(data.events))
+
+    @property
+    def stretches(self) -> int:
+        """How many the run reaches into."""
+        return max(ceil(self.rounds * self.round_length - 1e-6), 1)
+
+    def round_of(self, times: Floats) -> Ids:
+        """From stretches since the start. All that is past the horizon is in `rounds + 1`."""
+        return (np.floor(times / self.round_length) + 1).clip(0, self.rounds + 1).astype(np.int32)
