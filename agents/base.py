@@ -150,7 +150,7 @@ class Model(Learner):
         raise NotImplementedError("a model needs score(users, items)")
 
     def fold_in(self, engaged: Events) -> None:
-        """Take in engagements between a visitor's pages, without retraining. The log gets them too."""
+        """Take in engagements between a visitor's pages, before they reach the log."""
 
     def starts_warm(self, log: Log) -> bool:
         """Whether the fit that is about to begin should go on from the last one.

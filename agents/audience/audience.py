@@ -33,13 +33,12 @@ class Audience(Component):
         self.parameters, self.preferences = parameters, parameters.preferences
         self._state, self._inventory = state, inventory
         noise = self.preferences.noise.draw(self.luck.of("fortune"))
-        self._visibility = self.preferences.visibility * noise
-        self._attention = self.preferences.popularity
+        self._visibility: Floats = self.preferences.visibility * noise
 
     def attend(self, attention: Floats) -> None:
         """From now on, browse so that each item gets engagement at about this rate."""
-        appeal, self._visibility = self.parameters.trends.at(attention)
-        self.preferences, self._attention = replace(self.preferences, appeal=appeal), attention
+        self.preferences = self.parameters.trends.applied_to(self.preferences, attention)
+        self._visibility = self.preferences.visibility
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         """For each pair, the chance that the user likes the item. An old favourite has 1."""
@@ -163,7 +162,7 @@ class Audience(Component):
         if not demand[:, motives.REPEAT :].any():
             return []
         history = so_far.engaged.added_to(self._inventory.untried.barred)
-        attention, parts = visit.eligibility.if_live(self._attention), []
+        attention, parts = visit.eligibility.if_live(self.preferences.popularity), []
         # Each past engagement draws its share of the attention that its item has now.
         pull = attention / np.bincount(history.indices, history.data, len(attention)).clip(1)
 

@@ -44,9 +44,13 @@ class VisibilityCalibration:
         pace: Array | None,
         options: AudienceOptions,
         luck: RandomStream,
+        net: bool = False,
     ) -> None:
-        """`activity` is each user's events so far, and `pace` how much they are about to engage."""
-        self.eligibility, self._options = eligibility, options
+        """`activity` is each user's events so far, and `pace` how much they are about to engage.
+
+        `net` weights already allow for what users have had, and so are the `due` themselves.
+        """
+        self.eligibility, self.net, self._options = eligibility, net, options
         self._shares = (weights / weights.sum()).astype(np.float32)
         log_activity, log_share = np.log(np.maximum(activity, 1)), np.log(self._shares)
         leniency = (LENIENCY * (log_activity - log_activity.mean())).astype(np.float32)
@@ -75,7 +79,7 @@ class VisibilityCalibration:
         due = eligibility.expected_counts(
             first_ids(len(activity)), activity[:, None] * 1.0, weights
         )[0][:, 0]
-        self.due = (due / due.sum() if due.any() else self._shares).astype(np.float32)
+        self.due = (due / due.sum() if due.any() and not net else self._shares).astype(np.float32)
         self._sampled_due = multiples * self.due[self._items]
         self._affinity, self._open = self._tables(self._items)
 
@@ -161,10 +165,12 @@ def _sample(weights: Array, size: int, luck: RandomStream) -> tuple[Ids, Array]:
 def allow_for_depletion(
     preferences: Preferences, calibration: VisibilityCalibration, horizon: float, luck: RandomStream
 ) -> Preferences:
-    """Tilt visibility towards the head until `horizon` events are as unequal as was forecast.
+    """Tilt towards the head until `horizon` events are as unequal as was forecast.
 
     The forecast takes events to be independent. But a hit soon runs out of users who both like it
     and have not seen it, so browsing flattens popularity; trial runs measure by how much.
+    With `net` weights the trials hold newcomers' binges, in which every hit is seen. So only its
+    appeal can give it more, and that is tilted too.
     """
     pace, everyone = calibration.pace, first_ids(len(calibration.pace))
     wanted = (pace * (horizon / pace.sum()) + luck.of("rounding").uniform(everyone)).astype(
@@ -179,7 +185,16 @@ def allow_for_depletion(
         rates = calibration.due * popularity**tilt
         return CountStatistics.expected(rates * (wanted.sum() / rates.sum())).gini
 
-    def trial(visibility: Floats, luck: RandomStream) -> float:
+    def tilted(tilt: float) -> Preferences:
+        own = replace(preferences, visibility=preferences.visibility * popularity**tilt, tilt=tilt)
+        if not calibration.net:
+            return own
+        lift = tilt * (np.log(popularity) - popularity @ np.log(popularity))
+        return replace(own, appeal=(own.appeal + lift).astype(np.float32))
+
+    def trial(preferences: Preferences, luck: RandomStream) -> float:
+        visibility = preferences.visibility
+
         def takes(seen: Events) -> Array:
             liking = preferences.liking(seen.users, seen.items) ** (preferences.power - 1)
             return luck.uniform(seen.users, seen.items) < liking
@@ -193,11 +208,7 @@ def allow_for_depletion(
     target = forecast(0)
     slope, tilt = (forecast(TILT_STEP) - target) / TILT_STEP, 0.0
     for number in range(DEPLETION_TRIALS if slope > LEAST_SLOPE else 0):
-        tilt += (
-            np.nan_to_num(
-                target - trial(preferences.visibility * popularity**tilt, luck.at(number))
-            )
-            / slope
-        )
+        miss = np.nan_to_num(target - trial(tilted(tilt), luck.at(number)))
+        tilt += miss / slope
         tilt = float(np.clip(tilt, -MOST_TILT, MOST_TILT))
-    return replace(preferences, visibility=preferences.visibility * popularity**tilt)
+    return tilted(tilt)

@@ -18,21 +18,16 @@ from recloop.agents.audience.latent import LatentTaste
 from recloop.agents.audience.neighbourhood import NeighbourhoodTaste
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.preferences import Preferences, Taste
-from recloop.arrays import Array, Ids, first_ids
-from recloop.core.contracts import Truth
-from recloop.data.dataset import Dataset
-from recloop.data.splits import latest_of_each_user
+from recloop.arrays import Array, Ids
+from recloop.data.splits import after_a_cut, latest_of_each_user
 from recloop.events import Events
 from recloop.random_stream import RandomStream
-from recloop.ranking.eligibility import Eligibility, starting_eligibility
+from recloop.ranking.eligibility import Eligibility
 
 LUCK = RandomStream.of_seed(0).of("audience fit")
 """The fit has a stream of its own, so every seed meets the same audience."""
 
 _FAMILIES: dict[str, type[Taste]] = {"factors": LatentTaste, "neighbours": NeighbourhoodTaste}
-_LEAST = 1e-300
-_MOST_CELLS = 50_000_000
-_BLOCK_CELLS = 1_000_000
 
 
 def fit_preferences(
@@ -50,6 +45,36 @@ def fit_preferences(
     if not options.repeats:
         horizon = len(events) * HELD_OUT / (1 - HELD_OUT)
         preferences = allow_for_depletion(preferences, calibration, horizon, LUCK)
+    return replace(preferences, noise=forecast.noise(known))
+
+
+def fit_over_time(events: Events, shape: tuple[int, int], options: AudienceOptions) -> Preferences:
+    """Learn to predict the end of the whole log, whose users stand for those who are to come.
+
+    Tastes come out weaker than by the end of each history, which is often in the same sitting.
+    """
+    events = events.distinct()
+    recent = after_a_cut(events, HELD_OUT, LUCK.of("split"))
+    past, future = events[~recent], events[recent]
+    returning = future[np.isin(future.users, past.users) & np.isin(future.items, past.items)]
+    if len(returning) < FEWEST_HELD_OUT:
+        forecast, strength = _tune_on_held_out(events, shape, options)
+    else:
+        forecast, strength = _tune(past, returning, shape, options)
+    known = evidence(events, shape[1], LUCK)
+    calibration = VisibilityCalibration(
+        _FAMILIES[options.truth].fit(events, shape, LUCK),
+        forecast.weights(known),
+        Eligibility.apart_from(past.matrix(shape)),
+        np.bincount(events.users, minlength=shape[0]),
+        np.bincount((future or events).users, minlength=shape[0]),
+        options,
+        LUCK,
+        net=True,
+    )
+    preferences = allow_for_depletion(
+        calibration.preferences(strength), calibration, len(future), LUCK
+    )
     return replace(preferences, noise=forecast.noise(known))
 
 
@@ -82,7 +107,12 @@ def _tune_on_held_out(
 ) -> tuple[Forecast, float]:
     """The forecast and the strength of taste that best predict the end of each history."""
     later = latest_of_each_user(events, HELD_OUT, LUCK.of("split"))
-    past, future = events[~later].distinct(), events[later]
+    return _tune(events[~later].distinct(), events[later], shape, options)
+
+
+def _tune(
+    past: Events, future: Events, shape: tuple[int, int], options: AudienceOptions
+) -> tuple[Forecast, float]:
     eligibility = Eligibility.apart_from(past.matrix(shape))
     future = future[eligibility.allows(future.users, future.items)].distinct()
     if len(future) < FEWEST_HELD_OUT:
@@ -112,38 +142,3 @@ def _calibration(
     eligibility = Eligibility.apart_from(events.matrix(shape))
     activity = np.bincount(events.users, minlength=shape[0])
     return VisibilityCalibration(taste, weights, eligibility, activity, pace, options, LUCK)
-
-
-def log_likelihoods(
-    preferences: Preferences, truth: Truth, past: Dataset, future: Events
-) -> tuple[float, float]:
-    """The mean log chance of each first engagement: for the audience, and for popularity alone.
-
-    Popularity alone is the audience's own forecast, without tastes. A large log is sampled by user.
-    """
-    eligibility = starting_eligibility(past)
-    future = future[eligibility.allows(future.users, future.items)]
-    users, items = np.unique(future.users), first_ids(len(past.items))
-    users = users[np.argsort(RandomStream.of_seed(0).of("likelihood").uniform(users))]
-    users = np.sort(users[: max(1000, _MOST_CELLS // len(items))])
-    future = future[np.isin(future.users, users)]
-    if len(future) == 0:
-        return np.nan, np.nan
-
-    totals = np.empty((len(past.users), 2))
-    for block in np.array_split(
-        users, min(len(users), 1 + len(users) * len(items) // _BLOCK_CELLS)
-    ):
-        is_open = eligibility.table(block)
-        take_rates = truth.liking_table(block, items) ** preferences.power
-        totals[block, 0] = (is_open * take_rates) @ preferences.visibility
-        totals[block, 1] = is_open @ preferences.popularity
-    take_rates = truth.liking(future.users, future.items) ** preferences.power
-    rates = [
-        take_rates * preferences.visibility[future.items],
-        preferences.popularity[future.items],
-    ]
-    # An audience of the user's own may hold that a real event could not happen.
-    chances = np.column_stack(rates) / totals[future.users].clip(_LEAST)
-    fitted, plain = np.log(chances.clip(_LEAST)).mean(axis=0)
-    return float(fitted), float(plain)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recloop.agents.audience.engagement import EngagementTypeModel, RatingModel
-from recloop.agents.audience.fitting import fit_preferences, fit_through_creators
+from recloop.agents.audience.fitting import fit_over_time, fit_preferences, fit_through_creators
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.preferences import Preferences
 from recloop.agents.audience.trends import TrendResponse
@@ -37,7 +37,9 @@ class AudienceParameters:
         options: AudienceOptions,
         feeds: bool,
         pace: Array | None = None,
+        over_time: bool = False,
     ) -> "AudienceParameters":
+        """`over_time` is for fitted dynamics on a log with times."""
         data, events = catalogue.data, catalogue.data.events
         pace = activity.pace if pace is None else pace
         # Only the starting items are fitted. Each later one takes after its template among them.
@@ -54,6 +56,8 @@ class AudienceParameters:
             preferences = fit_through_creators(
                 events, shape, data.creator_of[starting], options, pace
             )
+        elif over_time:
+            preferences = fit_over_time(events, shape, options)
         else:
             preferences = fit_preferences(events, shape, options, pace)
         preferences = preferences.for_items(templates).for_users(users)

@@ -74,6 +74,8 @@ class Preferences:
     power: int
     """2, or 1 if users take what they look at whether they like it or not."""
     noise: VisibilityNoise
+    tilt: float = 0.0
+    """Visibility includes this power of `popularity`, to make up for hits running out."""
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         return self.given(self.taste.affinity(users, items), users, items).astype(np.float64)

@@ -1,12 +1,12 @@
 """Turning the attention that each item is due into its appeal and its visibility."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from recloop.agents.audience.constants import FAINTEST
 from recloop.agents.audience.preferences import Preferences, sigmoid
-from recloop.arrays import Floats, Ids, Singles
+from recloop.arrays import Floats, Ids
 from recloop.events import Events
 
 _LEVELS = np.linspace(-12, 8, 81)
@@ -35,15 +35,24 @@ class TrendResponse:
         spread = preferences.strength * preferences.taste.affinity(users, items)
         liking = sigmoid(_LEVELS[:, None] + spread + preferences.leniency[users])
         log_take_rates = np.log((liking**preferences.power).mean(axis=1))
-        take_rates = np.exp(np.interp(preferences.appeal, _LEVELS, log_take_rates))
-        shares = preferences.popularity
+        shares = preferences.popularity.astype(np.float64)
         level = float(np.average(preferences.appeal[starting], weights=shares[starting]))
-        return cls(appeal / 2, level, log_take_rates, preferences.visibility * take_rates / shares)
+        untilted = level + appeal / 2 * (
+            np.log(shares) - shares[starting] @ np.log(shares[starting])
+        )
+        take_rates = np.exp(np.interp(untilted, _LEVELS, log_take_rates))
+        reach = preferences.visibility * take_rates / shares ** (1 + preferences.tilt)
+        return cls(appeal / 2, level, log_take_rates, reach)
 
-    def at(self, attention: Floats) -> tuple[Singles, Floats]:
-        """Each item's appeal and visibility, when it is due this rate of engagement."""
-        shares = attention / max(attention.sum(), 1e-300)
-        log_shares = np.log(shares.clip(FAINTEST / max(np.count_nonzero(shares), 1)))
-        appeal = self.level + self.slope * (log_shares - shares @ log_shares)
+    def applied_to(self, preferences: Preferences, attention: Floats) -> Preferences:
+        """With the appeal and visibility that give each item this rate of engagement."""
+        shares = attention / (attention.sum() or 1)
+        log_shares = np.log(shares.clip(FAINTEST / (np.count_nonzero(shares) or 1)))
+        log_shares -= shares @ log_shares
+        appeal = self.level + self.slope * log_shares
         take_rates = np.exp(np.interp(appeal, _LEVELS, self.log_take_rates))
-        return appeal.astype(np.float32), self.reach * shares / take_rates
+        appeal += preferences.tilt * log_shares
+        visibility = self.reach * shares ** (1 + preferences.tilt) / take_rates
+        return replace(
+            preferences, appeal=appeal.astype(np.float32), visibility=visibility, popularity=shares
+        )

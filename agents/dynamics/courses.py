@@ -5,7 +5,7 @@ unit that stood where it stands, in one of the log's last stretches. A newcomer 
 newcomer began.
 """
 
-from copy import deepcopy
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ class Records:
     """What is known of each unit's past."""
 
     def __init__(self, size: int) -> None:
-        self.total, self.recent, self.latest = np.zeros((3, size))
+        self.total, self.recent, self.latest = (np.zeros(size, float) for _ in range(3))
         self.first, self.last = np.full(size, np.inf), np.full(size, -np.inf)
 
     def extended(self, count: int) -> "Records":
@@ -71,7 +71,7 @@ class Records:
 
     def add(self, units: Ids, times: Floats) -> None:
         """Take in the events of one stretch."""
-        self.latest = np.bincount(units, minlength=len(self.total)) * 1.0
+        self.latest = np.bincount(units, minlength=len(self.total)).astype(float)
         self.total += self.latest
         self.recent = FADING * self.recent + self.latest
         np.minimum.at(self.first, units, times)
@@ -89,6 +89,10 @@ class Excerpts(NamedTuple):
     units: Ids
     starts: Counts
     counts: Counts
+
+    @classmethod
+    def join(cls, parts: Sequence["Excerpts"]) -> "Excerpts":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Array) -> "Excerpts":
         return Excerpts(self.units[rows], self.starts[rows], self.counts[rows])
@@ -130,11 +134,11 @@ class LifeCourses:
                 sources.append(start + np.argsort(units[start:end], kind="stable"))
             self._records.add(units[start:end], times[start:end])
         self.sources = np.concatenate(sources)
-        self._debuts = Excerpts(*map(np.concatenate, zip(*debuts, strict=True)))
-        joined = Excerpts(*map(np.concatenate, zip(*donors, strict=True)))
+        self._debuts = Excerpts.join(debuts)
+        joined = Excerpts.join(donors)
         self._rank(joined, np.vstack(features), luck)
         lingering = np.flatnonzero(times > -ATTENTION_SPAN)
-        self._lingering = units[lingering], lingering, times[lingering]
+        self._lingering: tuple[Array, ...] = units[lingering], lingering, times[lingering]
         self._copies = -(-stretches // DONOR_STRETCHES)
 
     @property
@@ -148,7 +152,7 @@ class LifeCourses:
 
     def draw(self, luck: RandomStream) -> Lives:
         generator, size, count = luck.generator(), len(self._records.total), self.newcomer_count
-        records, drawn, outlooks = deepcopy(self._records).extended(count), [self._lingering], []
+        records, drawn, outlooks = self._records.extended(count), [self._lingering], []
         debuts = self._debuts.take(np.arange(count) % max(len(self._debuts.units), 1))
         debuts = debuts._replace(units=size + first_ids(count))
         turns = generator.permutation(count) % (self._copies * DONOR_STRETCHES)
@@ -163,14 +167,14 @@ class LifeCourses:
             retires[fresh] = now + generator.random(len(fresh))
             going_on = self._donors.take(donors)._replace(units=known)
             parts = going_on.take(generator.random(len(known)) < kept), debuts.take(turns == now)
-            lives = Excerpts(*map(np.concatenate, zip(*parts, strict=True)))
+            lives = Excerpts.join(parts)
             sources = self.sources[lives.places()]
             drawn.append(
                 (lives.units.repeat(lives.counts), sources, now + self._time_of(sources) % 1)
             )
             records.add(drawn[-1][0], drawn[-1][2])
             outlooks.append(outlook)
-        units, sources, times = map(np.concatenate, zip(*drawn, strict=True))
+        units, sources, times = (np.concatenate(own) for own in zip(*drawn, strict=True))
         arrives = np.append(np.full(size, -np.inf), records.first[size:])
         retires = np.maximum(retires, records.last + ATTENTION_SPAN)
         retires[:size][self._records.total == 0] = np.inf  # listed, but never tried

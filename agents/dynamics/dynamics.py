@@ -24,7 +24,7 @@ _LUCK = RandomStream.of_seed(0).of("dynamics fit")
 
 @dataclass(frozen=True)
 class Following:
-    """Where people are recommended beside their items: users follow as they engage, in proportion."""
+    """Where people who make items are recommended, users follow in step with their engagement."""
 
     rates: Floats
     """Each user's follows for each engagement."""
@@ -87,8 +87,9 @@ class Dynamics:
         items = self.items.newcomers if self.items else first_ids(0)
         return with_newcomers(catalogue, self.users.newcomers, items)
 
-    def draw(self, catalogue: Catalogue, luck: RandomStream) -> tuple[Future, Catalogue]:
+    def draw(self, catalogue: Catalogue, seed: int) -> tuple[Future, Catalogue]:
         """One seed's future, and the extended catalogue with the rounds that it gives each item."""
+        luck = RandomStream.of_seed(seed).of("dynamics")
         users, round_of, attention = self.users.draw(luck.of("users")), self.timeline.round_of, None
         if self.items:
             items = users if self.items is self.users else self.items.draw(luck.of("items"))

@@ -53,10 +53,10 @@ class Attention:
         rates[self._untried] = expected.min(initial=1)
         return rates
 
-    def expected(self) -> Floats:
-        """Over the whole run, without the luck of the last draw in each stretch."""
+    def expected(self, stretches: int) -> Floats:
+        """Over the first `stretches`, without the luck of the last draw in each stretch."""
         total = np.zeros(len(self._untried))
-        for units, expected, _ in self._outlooks[: self._timeline.stretches]:
+        for units, expected, _ in self._outlooks[: max(stretches, 1)]:
             total[units] += expected
         return total
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from recloop.agents.dynamics.constants import STEADY_LIFE, STRETCHES
 from recloop.agents.dynamics.courses import Lives
-from recloop.arrays import Ids
+from recloop.arrays import Ids, first_ids
 from recloop.random_stream import RandomStream
 
 _LIFE = STRETCHES
@@ -35,16 +35,14 @@ class SteadyPopulation:
 
     def draw(self, luck: RandomStream) -> Lives:
         generator, size = luck.generator(), len(self._counts)
-        templates = np.append(np.arange(size), self.newcomers)
+        templates = np.concatenate([first_ids(size), self.newcomers])
         arrives = np.append(
             np.full(size, -np.inf), generator.uniform(0, self._horizon, self.newcomer_count)
         )
         begins, counts = arrives.clip(0), self._counts[templates]
         leaves = np.where(counts > 0, begins + generator.exponential(_LIFE, len(begins)), -np.inf)
         stays = (leaves.clip(max=self._horizon) - begins).clip(0)
-        units = np.arange(len(stays), dtype=np.int32).repeat(
-            generator.poisson(counts * stays / _LIFE)
-        )
+        units = first_ids(len(stays)).repeat(generator.poisson(counts * stays / _LIFE))
         starts = (np.cumsum(self._counts) - self._counts)[templates]
         sources = self._sources[starts[units] + generator.integers(counts[units])]
         times = begins[units] + stays[units] * generator.random(len(units))

@@ -26,7 +26,7 @@ def improve_factors(
     others: Singles,
     gram: Singles,
 ) -> None:
-    """Move each row's `factors` towards its least-squares solution, given the `others` and their `gram`.
+    """Move each row's `factors` towards its least-squares solution, given the `others`.
 
     An event counts for its entry in `weights` times `confidence`.
     This takes the same conjugate-gradient steps as `implicit`, without a BLAS call for each event.

@@ -129,7 +129,8 @@ def validate(
     changes: Changes = None,
     json: Json = False,
     figure: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the Lorenz curves.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the real and simulated weeks, and Lorenz curves."),
     ] = None,
 ) -> None:
     """Check the simulated audience against a held-out part of the log."""

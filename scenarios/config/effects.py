@@ -12,6 +12,7 @@ from math import inf
 from typing import Any
 
 from recloop.agents.registry import BUILT_IN
+from recloop.core.catalogue import are_posts
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.scenarios.config.arms import ComponentSpec, resolve_arms, resolve_part, resolve_tracked
@@ -25,14 +26,22 @@ _ARMS = ("arms", "models.*", "rerankers.*")
 _READ_BY = {
     "run": tuple(f"{key}*" for key in Scenario.model_fields if key != "evaluate"),
     "evaluate": (*_LISTS, *_MEASURES, *_ARMS, "seeds", "resample", "evaluate.*"),
-    "validate": (*_DATA, "popularity.*", "seed", "resample", "validation.*", "audience.*"),
+    "validate": (
+        *_DATA,
+        "popularity.*",
+        "seed",
+        "resample",
+        "validation.*",
+        "audience.*",
+        "dynamics",
+    ),
     "audit": (*_LISTS, *_MEASURES, "audience.repeats"),
     "rerank": (*_LISTS, "rerankers.*"),
     "inspect": (*_DATA, "popularity.*"),
     "load": _DATA,
 }
 _ROUND_BY_ROUND = ("rerankers.*.from_round", "rerankers.*.until_round", "rerankers.*.rise_over")
-_OF_VISITS = ("adoption", "visiting", "position_bias", "rank_decay", "drift", "feed", "follow_rate")
+_OF_VISITS = ("position_bias", "rank_decay", "drift", "feed", "follow_rate")
 _COMMAND = "the command"
 
 Loader = Callable[[Scenario], Dataset]
@@ -92,9 +101,8 @@ def _has_feeds(at: Any) -> bool:
 
 def _renews_items(at: Any) -> bool:
     lifetime, replayed = at.scenario.catalogue.lifetime, at.scenario.catalogue.replay_from
-    return bool(
-        at.data.people and not at.data.bare and not replayed if lifetime is None else lifetime
-    )
+    fitted = at.scenario.dynamics == "fitted" and at.data.span
+    return bool(are_posts(at.data) and not (replayed or fitted) if lifetime is None else lifetime)
 
 
 _RULES = (
@@ -111,9 +119,15 @@ _RULES = (
         (_COMMAND,),
     ),
     Rule(
-        tuple(f"audience.{option}" for option in _OF_VISITS),
+        ("audience.adoption", "audience.visiting"),
         lambda at: at.command != "validate",
         "validate checks only browsing alone",
+        (_COMMAND,),
+    ),
+    Rule(
+        ("dynamics", *(f"audience.{option}" for option in _OF_VISITS)),
+        lambda at: at.command != "validate" or at.scenario.validation.split == "time",
+        "validate checks only browsing alone, unless it cuts in time",
         (_COMMAND,),
     ),
     Rule(("rerankers.*",), lambda at: at.command != "rerank" or at.parts, "rerank uses another"),
@@ -192,7 +206,13 @@ _RULES = (
         ("arms",),
     ),
     Rule(("evaluate.tune_by",), lambda at: at.scenario.evaluate.tune, "nothing is tuned"),
-    Rule(("catalogue.arrivals",), _renews_items, "it needs catalogue.lifetime", ("data.*",), True),
+    Rule(
+        ("catalogue.arrivals",),
+        _renews_items,
+        "it needs catalogue.lifetime",
+        ("data.*", "dynamics"),
+        True,
+    ),
     Rule(("audience.feed",), _has_feeds, "this log has no feeds", ("data.*", "kind"), True),
     Rule(
         ("audience.follow_rate",),

@@ -74,7 +74,8 @@ class SharedFit:
             feeds = catalogue is items and (people or catalogue.data.follows) is not None
             activity = prepared.activity_with(catalogue)
             pace = _recent_pace(catalogue.data)[:n_users] if dynamics else None
-            truth.append(AudienceParameters.fit(catalogue, activity, options, feeds, pace))
+            timed = bool(dynamics and catalogue.data.span)
+            truth.append(AudienceParameters.fit(catalogue, activity, options, feeds, pace, timed))
             reference.append(
                 make_segments(catalogue.data, scenario.popularity, groups, levels, catalogue)
             )
@@ -127,8 +128,7 @@ def start(fit: SharedFit, scenario: Scenario, seed: int) -> tuple[State, Schedul
     log = Log(fit.history, scenario.popularity, fit.truth[0].catalogue.new, scenario.history < 1)
     catalogues, future = [own.catalogue for own in fit.truth], None
     if fit.dynamics:
-        luck = RandomStream.of_seed(seed).of("dynamics")
-        future, catalogues[-1] = fit.dynamics.draw(catalogues[-1], luck)
+        future, catalogues[-1] = fit.dynamics.draw(catalogues[-1], seed)
     state = make_state(scenario, fit.truth, catalogues, log, seed)
     if fit.dynamics:
         for inventory, goes_back in zip(state.inventories, fit.dynamics.uses_history, strict=True):

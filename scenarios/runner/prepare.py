@@ -69,13 +69,16 @@ class PreparedData:
         """All that the loop's models could learn from. Its items are what is recommended."""
         return training_log(self.start, self.people.data) if self.people else self.listed.data
 
+    def lived(self, scenario: Scenario) -> Dataset:
+        """The log that the dynamics continue."""
+        return _with_or_without_repeats(scenario, (self.items or self.listed).data)
+
     def with_dynamics(self, scenario: Scenario) -> tuple["PreparedData", Dynamics | None]:
         """With rows for all who may arrive, and what is fitted of their coming and going."""
         if self.timeline is None:
             return self, None
         follows = self.people.data if self.people and self.items else None
-        data = _lived(scenario, (self.items or self.listed).data)
-        dynamics = Dynamics.fit(data, self.timeline, self.fits_items, follows)
+        dynamics = Dynamics.fit(self.lived(scenario), self.timeline, self.fits_items, follows)
         start = with_new_users(self.start, dynamics.users.newcomers)
         items, people = (own and dynamics.extend(own) for own in (self.items, self.people))
         activity = ActivityModel(np.ones(len(start.users)))
@@ -129,8 +132,7 @@ def prepare(scenario: Scenario, loaded: Dataset, command: str) -> PreparedData:
         loaded, start, None if only_people else items, people, activity, seconds
     )
     if fitted:
-        lived = _lived(scenario, (prepared.items or prepared.listed).data)
-        timeline = Timeline.of(lived, scenario.rounds, seconds)
+        timeline = Timeline.of(prepared.lived(scenario), scenario.rounds, seconds)
         prepared = replace(prepared, timeline=timeline, fits_items=fits_items)
     grouped = prepared.items if command == "run" and prepared.items else prepared.listed
     for key in scenario.groups if command != "validate" else ():
@@ -147,12 +149,11 @@ def _round_seconds(scenario: Scenario, data: Dataset) -> float | None:
         )
     if scenario.round_seconds or scenario.dynamics == "fixed" or not data.span:
         return scenario.round_seconds
-    times = _lived(scenario, data).events.times
+    times = _with_or_without_repeats(scenario, data).events.times
     return None if times is None or not np.ptp(times) else default_horizon(times) / scenario.rounds
 
 
-def _lived(scenario: Scenario, data: Dataset) -> Dataset:
-    """The log that the dynamics continue: without its repeats, if the run is to have none."""
+def _with_or_without_repeats(scenario: Scenario, data: Dataset) -> Dataset:
     if data.repeats and (scenario.audience.repeats is False or (data.bare and scenario.of_people)):
         return replace(data, events=data.events.distinct())
     return data

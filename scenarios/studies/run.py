@@ -85,10 +85,11 @@ def replay_stored(folder: Path, key: str) -> Rows:
 
 
 def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
-    data, new_items = prepared.loaded, bool(prepared.listed.new.any())
+    data, new_items = prepared.loaded, bool(prepared.listed.new.any() or prepared.timeline)
     if scenario.decompose and new_items:
         raise InputError(
-            "decompose needs a catalogue with no new items: a frozen model knows nothing of them"
+            'decompose needs dynamics = "fixed", and a catalogue with no new items: '
+            "a frozen model knows nothing of newcomers"
         )
     found = facts((prepared.items or prepared.listed).at_start(), scenario.popularity)
     if prepared.people:
@@ -99,6 +100,12 @@ def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
         counts = np.array(data.events.type_counts(len(data.engagement_types)))
         shares = (counts / np.sum(counts)).tolist()
         found["engagement_mix"] = dict(zip(data.engagement_types, shares, strict=True))
+    if prepared.timeline:
+        lived = prepared.lived(scenario)
+        found["dynamics"] = {
+            "round_seconds": prepared.round_seconds if lived.span else None,
+            "repeat_share": lived.repeats / len(lived.events),
+        }
     return found | {
         "new_items": new_items,
         "words": telling_words(data),

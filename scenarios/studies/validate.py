@@ -7,36 +7,34 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from recloop.agents.audience.audience import Audience
-from recloop.agents.audience.fitting import log_likelihoods
 from recloop.agents.audience.parameters import ActivityModel, AudienceParameters
-from recloop.arrays import Floats, first_ids
-from recloop.core.catalogue import Catalogue, CatalogueOptions
+from recloop.arrays import first_ids
+from recloop.core.catalogue import Catalogue
 from recloop.core.contracts import Visit
 from recloop.core.log import Log
 from recloop.data.dataset import Dataset
 from recloop.data.notes import reading_notes
-from recloop.data.splits import describe_split, hold_out
+from recloop.data.splits import describe_split, latest_of_each_user
 from recloop.errors import InputError
 from recloop.events import Events
-from recloop.metrics.against_raw import ObservedAndExpected
+from recloop.metrics.counts import CountStatistics
 from recloop.metrics.exposure import count_events
 from recloop.metrics.facts import sizes_of
 from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import starting_eligibility
-from recloop.results.validation import SHARES, Validation, mean_lorenz_curve
+from recloop.results.validation import Spread, Validation, compare_spreads, validation_table
 from recloop.scenarios.config.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.load import DataSource, load_for
 from recloop.scenarios.runner.loop import make_state
 from recloop.scenarios.runner.prepare import prepare, segments_of
+from recloop.scenarios.studies.backtest import backtest, can_be_cut
+from recloop.scenarios.studies.likelihood import held_out_likelihoods
 
-_METRICS = ("gini", "entropy", "tail_share", "coverage")
 _SIMULATED_EVENTS = 400_000  # in all, so that a small log gets many runs
-_LORENZ_POINTS = (50, 80, 95)
+_MOST_RUNS = 10
 MOST_EVENTS = 5_000_000
 FEWEST_EVENTS = 1_000
 _RUNS = 2
@@ -49,7 +47,7 @@ def validate(
     set: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Validation:
-    """Fit the audience on the start of the log, let it browse alone, and compare with the rest.
+    """Fit the audience on the start of the log, let it go on alone, and compare with the rest.
 
     The arguments are those of `run`.
     """
@@ -59,79 +57,66 @@ def validate(
     return replace(found, notes=[*reading_notes(log), *found.notes, *unused])
 
 
-def validate_on(scenario: Scenario, data: Dataset, most_runs: int = 40) -> Validation:
+def validate_on(scenario: Scenario, data: Dataset, quick: bool = False) -> Validation:
+    """`quick` is for the check that comes with a study."""
+    held_out = scenario.validation.test_share * len(data.events)
+    runs = _RUNS if quick else int(np.clip(_SIMULATED_EVENTS // held_out, _RUNS, _MOST_RUNS))
+    with threadpool_limits(1):
+        if scenario.validation.split == "time" and can_be_cut(scenario, data):
+            return backtest(scenario, data, runs, whole_time=not quick)
+        return _by_history(scenario, data, runs)
+
+
+def _by_history(scenario: Scenario, data: Dataset, runs: int) -> Validation:
+    """Each user browses alone for as many events as were held out of their history."""
     repeats = bool(scenario.audience.repeats) and not scenario.of_people
     past, future, notes = divide(scenario, prepare(scenario, data, "validate").listed.data, repeats)
-    eligibility = starting_eligibility(past, repeats)
-    everyone = first_ids(len(past.users))
+    notes.append(f"Simulated values are the mean of {runs} runs.")
+    eligibility, everyone = starting_eligibility(past, repeats), first_ids(len(past.users))
     wanted = np.bincount(future.users, minlength=len(everyone))
-    count = int(np.clip(_SIMULATED_EVENTS // len(future), 2, most_runs))
-    notes.append(f"Simulated values are the mean of {count} runs.")
-    with threadpool_limits(1):
-        parameters = fit_audience(scenario, past)
-        simulated = []
-        for seed in range(scenario.seed, scenario.seed + count):
-            listed = make_state(
-                scenario, [parameters], [parameters.catalogue], Log(past), seed
-            ).listed
-            audience = listed.audience
-            simulated.append(
-                audience.browse_until(Visit(1, everyone, eligibility, listed.luck), wanted)[1]
-            )
-        own = getattr(scenario.audience.type, "builder", Audience)
-        truth = parameters.preferences if own is Audience else audience
-        fitted, plain = log_likelihoods(parameters.preferences, truth, past, future)
-        if own.browse is not Audience.browse:
-            fitted = np.nan
-            notes.append("This audience browses in its own way, so its likelihood is not known.")
+    parameters, simulated = fit_audience(scenario, past), []
+    for seed in range(scenario.seed, scenario.seed + runs):
+        listed = make_state(scenario, [parameters], [parameters.catalogue], Log(past), seed).listed
+        visit = Visit(1, everyone, eligibility, listed.luck)
+        simulated.append(listed.audience.browse_until(visit, wanted)[1])
 
-    rows: list[tuple[Any, ...]] = []
+    values: dict[tuple[str, str], dict[str, float]] = {}
     lorenz = {}
-    segments = segments_of(scenario.model_copy(update={"groups": []}), past)
-    for segment in segments:
-        real, *runs = (
+    for segment in segments_of(scenario.model_copy(update={"groups": []}), past):
+        real, *drawn = (
             next(count_events([segment], everyone, eligibility, events))[0][0]
             for events in (future, *simulated)
         )
-        metrics, run_metrics = real.read(segment), [run.read(segment) for run in runs]
-        for name in _METRICS:
-            mean = np.mean([run[name].value for run in run_metrics])
-            rows.append((segment.level, name, metrics[name].value, mean, metrics[name].raw))
-        curves = lorenz[segment.level] = _curves(real, runs)
-        for point in _LORENZ_POINTS:
-            shares = [np.interp(point / 100, SHARES, curve) for curve in curves.values()]
-            rows.append((segment.level, f"lorenz_{point}", *shares))
-        if segment is segments[0]:
-            rows.append((segment.level, "log_likelihood", np.nan, fitted, plain))
-    table = pd.DataFrame(rows, columns=["level", "metric", "real", "simulated", "raw"])
-    return Validation(table, lorenz, sizes_of(data), notes)
+        bands = segment.at_start.bands
+        sides = {
+            "real": [Spread(CountStatistics.of(real.counts), bands)],
+            "simulated": [Spread(CountStatistics.of(run.counts), bands) for run in drawn],
+            "raw": [Spread(CountStatistics.expected(np.nan_to_num(real.rates)), bands, False)],
+        }
+        found, lorenz[segment.level] = compare_spreads(sides)
+        values |= {(segment.level, metric): row for metric, row in found.items()}
+    likelihoods = held_out_likelihoods(scenario, listed.audience, past, future, notes)
+    values[scenario.level, "log_likelihood"] = likelihoods
+    return Validation(validation_table(values), lorenz, sizes_of(data), notes)
 
 
 def divide(
     scenario: Scenario, data: Dataset, repeats: bool = False
 ) -> tuple[Dataset, Events, list[str]]:
-    """The data set without its held-out events, those events, and what to say of the split."""
-    split, share = scenario.validation.split, scenario.validation.test_share
-    held = hold_out(data.events, split, share, RandomStream.of_seed(scenario.seed).of("validation"))
+    """The data set without the end of each history, those events, and what to say of the split."""
+    share, luck = scenario.validation.test_share, RandomStream.of_seed(scenario.seed)
+    held = latest_of_each_user(data.events, share, luck.of("validation"))
     past, future = replace(data, events=data.events[~held], follows=None), data.events[held]
     timed = data.events.times is not None
-    part = f"Held out: {describe_split(split, share, timed)}, {len(future):,} events."
-    notes = [part if timed else f"The log has no usable times. {part}"]
-    if (
-        (data.people and not data.bare)
-        or scenario.catalogue != CatalogueOptions()
-        or scenario.round
-    ):
-        notes.append(
-            "This checks browsing in a fixed catalogue: not feeds, turnover or who visits."
-        )
+    part = f"Held out: {describe_split('user-time', share, timed)}, {len(future):,} events."
+    notes = [
+        part if timed else f"The log has no usable times. {part}",
+        "This checks what known users find in a fixed catalogue: not feeds, or who comes and goes.",
+    ]
     if not repeats:
         new = future[starting_eligibility(past).allows(future.users, future.items)].distinct()
         if len(new) < len(future):
-            notes.append(
-                f"Of those, {len(future) - len(new):,} repeats were left out. "
-                "To keep them, set audience.repeats=true."
-            )
+            notes.append(f"Of those events, {len(future) - len(new):,} repeats were left out.")
         future = new
     if len(future) == 0 or len(past.events) == 0:
         raise InputError(f"{data.name} is too small to hold anything out")
@@ -148,12 +133,6 @@ def fit_audience(scenario: Scenario, past: Dataset) -> AudienceParameters:
     )
 
 
-def _curves(real: ObservedAndExpected, runs: list[ObservedAndExpected]) -> dict[str, Floats]:
-    drawn = np.random.default_rng(0).poisson(np.nan_to_num(real.rates), (5, len(real.rates)))
-    sides = {"real": [real.counts], "simulated": [run.counts for run in runs], "raw": list(drawn)}
-    return {name: mean_lorenz_curve(side) for name, side in sides.items()}
-
-
 def fit_check(scenario: Scenario, data: Dataset) -> Callable[[], bytes]:
     """A way to get the content of `validation.json`. It holds on to the data only if it must."""
     if len(data.events) > MOST_EVENTS:
@@ -165,7 +144,7 @@ def fit_check(scenario: Scenario, data: Dataset) -> Callable[[], bytes]:
 
 def _check(scenario: Scenario, data: Dataset) -> bytes:
     try:
-        return _stored(scenario, validate_on(scenario, data, _RUNS).to_stored())
+        return _stored(scenario, validate_on(scenario, data, quick=True).to_stored())
     except Exception as error:  # as from a user's own audience: the study's runs matter more
         if isinstance(error.__cause__, KeyboardInterrupt):  # Ctrl-C within compiled code
             raise error.__cause__ from None

@@ -154,7 +154,7 @@ def _expected_once(
 ) -> tuple[Floats, Floats]:
     """Sampling without replacement, by Rosén's (1972) approximation.
 
-    An open item of weight w is drawn with chance 1 - exp(-w t), where t gives the user their events.
+    An open item of weight w is drawn with chance 1 - exp(-w t), for the t that fits the user.
     """
     sizes = np.bincount(levels) * (weights > 0) * 1.0
     total = (sizes * weights).sum()

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from recloop.report.palette import RAW, case_styles, measure_name
+from recloop.report.sentences import duration, round_seconds
 from recloop.report.style import band_style, footnote, panels, study_label
 from recloop.results.cases import CONTROL, Case, find_cases
 from recloop.results.comparison import interval
@@ -19,7 +20,7 @@ from recloop.results.validation import SHARES, mean_lorenz_curve
 
 _THIN_RAW: dict[str, Any] = RAW | {"linewidth": 0.7}
 
-_TITLES = {"exposure": "Exposure in the last round", "total": "The whole log at the end"}
+_TITLES = {"exposure": "Exposure at the end", "total": "The whole log at the end"}
 
 
 def by_round(
@@ -28,12 +29,17 @@ def by_round(
     """A panel for each (metric, basis)."""
     among = "" if group == "all" else f", {group}"
     cases, history = results.curves
-    with panels(len(measures), f"{study_label(results)}: {level} level{among}") as (figure, axes):
+    title = f"{study_label(results)}: {level} level{among}"
+    with panels(len(measures), title, 2 if len(measures) == 4 else 3) as (figure, axes):
         for panel, (metric, basis) in zip(axes, measures, strict=True):
             rows = select(history, level=level, group=group, metric=metric, basis=basis)
             draw_curves(panel, rows, cases, results.arms)
             panel.set_title(measure_name(metric, basis))
-        note = "Bands: 95% intervals of simulation noise. Each arm has its own size-matched raw."
+            if seconds := round_seconds(results):
+                last = int(history["round"].max())
+                panel.set_xlabel(f"Round ({last} make {duration(last * seconds)})")
+        note = "Bands: 95% intervals of simulation noise."
+        note += " Each arm has its own size-matched raw." * bool(rows["raw"].notna().any())
         footnote(figure, note + left_out(results))
     return figure
 

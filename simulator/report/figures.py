@@ -23,6 +23,13 @@ _CURVES = {
     "gini": [("gini", basis) for basis in BASIS_NAMES],
     "entropy": [("entropy", basis) for basis in BASIS_NAMES],
     "long-tail": [("aplt", "exposure"), ("tail_share", "exposure"), ("coverage", "exposure")],
+    "population": [
+        *(
+            (metric, "engagement")
+            for metric in ("active_users", "new_user_share", "new_item_share")
+        ),
+        ("retention", "total"),
+    ],
 }
 _OVER_GRID = [("gini", "exposure"), ("gini", "total"), ("utility", "exposure")]
 
@@ -48,7 +55,7 @@ def standard_figures(results: Results) -> Drawings:
         yield "trade-off", by("pareto:pareto")
     if keys:
         return
-    for name in ("entropy", "long-tail"):
+    for name in ("entropy", "long-tail", *["population"] * ("dynamics" in results.experiment.data)):
         yield name, by("curves:by_round", _CURVES[name], level)
     yield "lorenz", by("curves:lorenz", level)
     for other, rows in results.outcomes.groupby("level"):

@@ -6,7 +6,7 @@ from math import isnan
 
 from recloop.report.evaluation import target_table
 from recloop.report.headline import headlines
-from recloop.report.sentences import describe_data, describe_design, describe_logs, number
+from recloop.report.sentences import describe_data, describe_design, describe_logs, late_lists, number
 from recloop.results.evaluation import Evaluation
 from recloop.results.results import Results
 from recloop.results.stress import as_set
@@ -48,7 +48,7 @@ def results_table(whole: Results) -> str:
     caption = (
         f"Popularity bias at {results.experiment.level} level on "
         f"{'; '.join([*describe_logs(results), *describe_design(results).splitlines()])}. "
-        "Gini, APLT and UPD describe the last round's lists, and Log Gini the whole log. "
+        f"Gini, APLT and UPD describe {late_lists(results)}, and Log Gini the whole log. "
         "Change is from raw, with a 95% interval over seeds. "
         f"Engagement is against {results.scenario['baseline']}."
     )

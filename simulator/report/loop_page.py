@@ -14,10 +14,12 @@ from recloop.report.headline import Headline, headlines
 from recloop.report.palette import arm_styles
 from recloop.report.sections import Section, sections, stress_section
 from recloop.report.sentences import (
+    MARK,
     arm_sentence,
     caveats,
     describe_design,
     describe_logs,
+    late_lists,
     number,
     reading_notes,
 )
@@ -37,7 +39,8 @@ def loop_content(whole: Results) -> dict[str, Any]:
     """All that `loop.html` needs, apart from the pictures."""
     results = as_set(whole)
     lines = headlines(results)
-    shown = _some(results, lines, _ROWS_IN_REPORT)
+    shown, warning = _some(results, lines, _ROWS_IN_REPORT), _warning(results)
+    mark = MARK * bool(warning)
     reach = np.nan_to_num([line.change[0] for line in shown])
     levels = sorted(set(results.outcomes["level"]), key=lambda own: own != results.experiment.level)
     return {
@@ -54,7 +57,9 @@ def loop_content(whole: Results) -> dict[str, Any]:
         "all_curves": len(find_cases(results.experiment.cells)),
         "styles": arm_styles(results.arms),
         "sentences": [
-            (line.arm, arm_sentence(results, line)) for line in lines if not results.experiment.grid
+            (line.arm, arm_sentence(results, line, mark))
+            for line in lines
+            if not results.experiment.grid
         ],
         "chart": chart(results),
         "front": _front(results),
@@ -66,7 +71,10 @@ def loop_content(whole: Results) -> dict[str, Any]:
             if len(table := results.movers(level, _MOVERS))
         },
         "suggested": max(shown, key=lambda line: np.nan_to_num(line.change[0])).case.label,
-        **_fit(results),
+        "fit": _fit(results),
+        "warning": warning,
+        "mark": mark,
+        "late_lists": late_lists(results),
         "caveats": caveats(results),
     }
 
@@ -75,16 +83,19 @@ def overview(whole: Results, max_cost: float = MAX_COST) -> Iterator[Section]:
     """The short form, for a terminal or a notebook."""
     results = as_set(whole)
     lines = headlines(results)
-    yield _main_table(results, lines)
+    if warning := _warning(results):
+        yield Section(warning)
+    mark = MARK * bool(warning)
+    yield _main_table(results, lines, mark)
     if not any(line.case.values for line in lines):
-        yield Section("", [f"{line.arm} {arm_sentence(results, line)}" for line in lines])
+        yield Section("", [f"{line.arm} {arm_sentence(results, line, mark)}" for line in lines])
     yield from sections(whole)
     if picks := pick_sentences(results, max_cost):
-        yield Section(picks[0], picks[1:])
+        yield Section(picks[0], [pick + mark for pick in picks[1:]])
     yield Section("", notes=caveats(results))
 
 
-def _main_table(results: Results, lines: list[Headline]) -> Section:
+def _main_table(results: Results, lines: list[Headline], mark: str) -> Section:
     shown, varied = _some(results, lines, _ROWS_IN_OVERVIEW), any(own.case.values for own in lines)
     labels = ["arm", *["at"] * varied, "verdict"]
     rows = [
@@ -99,14 +110,14 @@ def _main_table(results: Results, lines: list[Headline]) -> Section:
         for line in shown
     ]
     key = (
-        "gini, aplt and tail (the shares outside the head and on the tail) and upd describe the "
-        "last round's lists. total is the whole log's Gini. engaged is the change in engagement "
-        f"against {results.scenario['baseline']}."
+        "gini, aplt and tail (the shares outside the head and on the tail) and upd describe "
+        f"{late_lists(results)}. total is the whole log's Gini. engaged is the change in "
+        f"engagement against {results.scenario['baseline']}."
     )
     if len(shown) < len(lines):
         key += f" These are {len(shown)} of {len(lines):,} rows; the summary has all."
     about = [*reading_notes(results.experiment), *describe_design(results).splitlines()]
-    headers = [*labels, "gini", "raw", "aplt", "tail", "upd", "total", "engaged"]
+    headers = [*labels, "gini", "raw", "aplt", "tail", "upd", f"total{mark}", f"engaged{mark}"]
     return Section("\n".join(describe_logs(results)), about, headers, rows, len(labels), [key])
 
 
@@ -136,15 +147,28 @@ def _front(results: Results) -> list[dict[str, Any]]:
     return list(front.sort_values(["where", "value"])[:_ROWS_IN_REPORT].to_dict("records"))
 
 
-def _fit(results: Results) -> dict[str, Any]:
-    """The check of the audience, and by how much it misses, if it is not close."""
+def _check(results: Results) -> Validation | str:
+    """The check of the audience, or why there is none."""
     stored = (
         json.loads(results.attachments[VALIDATION]()) if VALIDATION in results.attachments else {}
     )
     if "table" in stored:
-        validation = Validation.from_stored(stored)
-        miss = checks.gini_miss(validation)
-        return {"fit": checks.overview(validation)[0], "misfit": abs(miss) > checks.CLOSE and miss}
-    reason = stored.get("skipped", "The folder holds no check of the audience")
+        return Validation.from_stored(stored)
+    return str(stored.get("skipped", "The folder holds no check of the audience"))
+
+
+def _fit(results: Results) -> Section:
+    if isinstance(check := _check(results), Validation):
+        return checks.overview(check)[0]
     how = "To check it, run this in the report's folder: recloop validate scenario.toml"
-    return {"fit": Section("", [f"{reason}. {how}"]), "misfit": None}
+    return Section("", [f"{check}. {how}"])
+
+
+def _warning(results: Results) -> str:
+    """What to say before all else, if the audience failed its check."""
+    if not isinstance(check := _check(results), Validation) or checks.is_close(check):
+        return ""
+    return (
+        f"Take care: the simulated audience failed its check on this log. "
+        f"{checks.gini_finding(check)} What is marked {MARK} rests on that audience."
+    )

@@ -24,6 +24,14 @@ METRIC_NAMES = {
     "upd_distance": "UPD as a distance",
     "utility": "Utility",
 }
+POPULATION_NAMES = {
+    "active_users": "Active users",
+    "active_creators": "Active creators",
+    "new_user_share": "Share of engagement by new users",
+    "new_item_share": "Share of engagement on new items",
+    "retention": "Retention of the starting users",
+}
+METRIC_NAMES |= POPULATION_NAMES
 BASIS_NAMES = {"exposure": "exposure", "engagement": "engagement", "total": "the whole log"}
 
 
@@ -66,4 +74,4 @@ def metric_name(metric: str) -> str:
 
 
 def measure_name(metric: str, basis: str) -> str:
-    return f"{metric_name(metric)} of {BASIS_NAMES[basis]}"
+    return POPULATION_NAMES.get(metric) or f"{metric_name(metric)} of {BASIS_NAMES[basis]}"

@@ -92,7 +92,7 @@ def stress_section(results: Results) -> Section:
             + "."
         )
     holds = flips(results)["holds"]
-    lines.append(f"{holds.sum():,} of all {len(holds):,} verdicts against raw hold in all.")
+    lines.append(f"{holds.sum():,} of all {len(holds):,} verdicts hold in all.")
     return Section(f"Stress test, changing one assumption at a time: {', '.join(others)}", lines)
 
 

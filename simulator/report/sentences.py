@@ -6,12 +6,15 @@ from typing import Any
 
 from recloop.metrics.definitions import MARGIN
 from recloop.report.headline import Headline
-from recloop.results.cases import CONTROL, find_cases, shared_seeds, short_value
+from recloop.results.cases import CONTROL, Cell, find_cases, shared_seeds, short_value
 from recloop.results.experiment import Experiment
 from recloop.results.outcomes import Outcomes, mean
 from recloop.results.results import Results
 
 _WEEK = 7 * 24 * 3600
+_UNITS = {"weeks": _WEEK, "days": 24 * 3600, "hours": 3600, "minutes": 60}
+MARK = "*"
+"""Follows what rests on an audience that failed its check."""
 # What one arm does, and what several do.
 VERBS = {
     "amplified": ("amplifies {}", "amplify {}"),
@@ -38,6 +41,29 @@ def listed(words: Sequence[str], most: int = 6) -> str:
     if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def duration(seconds: float) -> str:
+    """
+    >>> duration(3.8e6), duration(40_000)
+    ('6.3 weeks', '11.1 hours')
+    """
+    unit = next((unit for unit, length in _UNITS.items() if seconds >= 2 * length), "minutes")
+    return f"{seconds / _UNITS[unit]:,.1f} {unit}"
+
+
+def round_seconds(results: Results) -> float | None:
+    """With fitted dynamics, the length of a round, if every run has the same."""
+    logs = results.experiment.starting_logs
+    lengths = {data.get("dynamics", {}).get("round_seconds") for data in logs}
+    return lengths.pop() if len(lengths) == 1 else None
+
+
+def late_lists(results: Results) -> str:
+    """The lists that the summary describes."""
+    fitted = {"dynamics" in data for data in results.experiment.starting_logs}
+    period = "rounds" if len(fitted) > 1 else "quarter" if any(fitted) else "round"
+    return f"the lists of the last {period}"
 
 
 def describe_data(data: Mapping[str, Any]) -> str:
@@ -68,8 +94,12 @@ def _notes(experiment: Experiment, kind: str) -> list[str]:
 def describe_design(results: Results) -> str:
     scenario, grid = results.scenario, results.experiment.grid
     points = {cell.place[0]: cell.point for cell in results.experiment.cells}
+    seconds = round_seconds(results)
+    world = "users who come and go" if scenario.get("dynamics") == "fitted" else "a fixed world"
     fixed = {
-        "rounds": plural(scenario["rounds"], "round"),
+        "rounds": plural(scenario["rounds"], "round")
+        + (f" over {duration(seconds * scenario['rounds'])}" if seconds else ""),
+        "dynamics": world,
         "seeds": _describe_seeds(results),
         "k": f"lists of {scenario['k']}",
         "audience.adoption": f"adoption {scenario['audience']['adoption']:g}",
@@ -104,11 +134,11 @@ def _describe_seeds(results: Results) -> str:
     return f"{plural(usual, 'seed')} ({', '.join(exceptions)}; {basis})"
 
 
-def arm_sentence(results: Results, headline: Headline) -> str:
-    """What follows the arm's name."""
+def arm_sentence(results: Results, headline: Headline, mark: str = "") -> str:
+    """What follows the arm's name. `mark` ends the part that rests on the audience."""
     change, low, high = headline.change
     if headline.verdict == "no lists":
-        finding = "listed nothing in the last round"
+        finding = "listed nothing at the end"
     elif headline.arm == CONTROL:
         raw = f" against raw {number(headline.raw)}"
         finding = f"is the control, with no recommender: exposure Gini {headline.gini:.3f}{raw}"
@@ -122,13 +152,12 @@ def arm_sentence(results: Results, headline: Headline) -> str:
     start, baseline = headline.start_gini, results.scenario["baseline"]
     sentence = f"{finding}. The whole log's Gini goes from {start:.3f} to {headline.total_gini:.3f}"
     if headline.arm == baseline or isnan(headline.engagement_change):
-        return sentence + "."
+        return f"{sentence}.{mark}"
     if abs(headline.engagement_change) < 0.0005:
-        return f"{sentence}, with the same engagement as {baseline}."
+        return f"{sentence}, with the same engagement as {baseline}.{mark}"
     side = "more" if headline.engagement_change > 0 else "less"
-    return (
-        f"{sentence}, with {abs(headline.engagement_change):.1%} {side} engagement than {baseline}."
-    )
+    size = abs(headline.engagement_change)
+    return f"{sentence}, with {size:.1%} {side} engagement than {baseline}.{mark}"
 
 
 def caveats(results: Results) -> list[str]:
@@ -171,9 +200,12 @@ def _length(results: Results, outcomes: Outcomes) -> list[str]:
     for case in find_cases([cell for cell in results.experiment.cells if cell.arm == CONTROL]):
         events, cell = mean(outcomes.engagement(case.cells)), case.cells[0]
         share = events / outcomes.at_start(cell, "events")
-        span = results.experiment.data_of(cell)["seconds"]
+        data = results.experiment.data_of(cell)
+        span = None if "dynamics" in data else data["seconds"]
         pace = f", or about {share * span / _WEEK:,.1f} weeks at the log's own pace" if span else ""
         lengths[events] = f"{events:,.0f} events: {share:.0%} of the starting log{pace}."
+        if "dynamics" in data:
+            lengths[events] += _newcomers(outcomes, case.cells, data["dynamics"])
     if len(lengths) < 2:
         return [f"A run of the control adds {text}" for text in lengths.values()]
     return [
@@ -182,11 +214,25 @@ def _length(results: Results, outcomes: Outcomes) -> list[str]:
     ]
 
 
+def _newcomers(outcomes: Outcomes, cells: Sequence[Cell], fitted: Mapping[str, Any]) -> str:
+    users, items = (
+        number(mean(outcomes.of(cells, f"new_{own}_share", "engagement")), ".0%")
+        for own in ("user", "item")
+    )
+    text = f" In its last quarter, {users} are by new users and {items} are on new items."
+    if repeats := fitted["repeat_share"]:
+        share = f"{repeats:.0%}" if repeats >= 0.01 else "under 1%"
+        text += f" Users repeat as they do in the log, where {share} of events are repeats."
+    if fitted["round_seconds"] is None:
+        text += " The log has no times, so newcomers replace 1% of the users in each round."
+    return text
+
+
 def _used_up(results: Results, outcomes: Outcomes) -> str:
     last = [(mean(outcomes.of(case.cells, "used_up", "exposure")), case) for case in results.cases]
     known = [pair for pair in last if not isnan(pair[0])]
     if not known:
-        return "Nobody visited in the last round: see audience.visiting, and any processes."
+        return "Nobody visited at the end: see audience.visiting, and any processes."
     most, case = max(known, key=lambda pair: pair[0])
     first = number(outcomes.at_start(case.cells[0], "used_up"), ".0%")
     return (

@@ -39,10 +39,8 @@ def names_path(log: str) -> str:
 
 
 def unit_names(items: Catalogue, creators: Catalogue) -> dict[str, pd.Series]:
-    """By level, each unit's title or name, or else its id."""
-    table = items.data.items
-    # An invented item copies the title of the one that it takes after, so it goes by its id.
-    titles = _names(table).mask(items.new & items.renewed, table.index.astype("str"))
+    """By level, each unit's title or name, or else its id. An item that comes later has none."""
+    titles = _names(items.data.items).mask(items.new)
     return {"item": titles, "creator": _names(creators.data.creators)}
 
 

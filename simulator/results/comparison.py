@@ -69,9 +69,13 @@ def _half_width(deviation: Any, seeds: Any) -> Any:
 
 
 def summarise(
-    outcomes: pd.DataFrame, grid: Sequence[str], baseline: str, open_run: Opener
+    outcomes: pd.DataFrame, grid: Sequence[str], baseline: str, open_run: Opener, by_control: bool
 ) -> pd.DataFrame:
-    """Means over seeds, with their differences from raw, the control and the baseline."""
+    """Means over seeds, with their differences from raw, the control and the baseline.
+
+    Engagement includes browsing, which drifts from raw by itself. So `by_control` holds its
+    verdicts against the control, and gives none on the control's own lists.
+    """
     names = ["point", "arm", *PLACE]
     rows = outcomes.groupby(names, sort=False, observed=True).ngroup().to_numpy()
     summary = outcomes.groupby(rows, sort=False)[["arm", *grid, *PLACE]].first()
@@ -88,6 +92,11 @@ def summarise(
         arm: interval(_differences(outcomes, outcomes, arm, open_run), rows)
         for arm in {CONTROL, baseline}
     }
+    if by_control:
+        of_lists = summary["basis"] == "exposure"
+        beside = verdicts(against[CONTROL], means["margin"], means["direction"], room=means["room"])
+        summary["verdict"] = summary["verdict"].where(of_lists, beside)
+        summary["verdict"] = summary["verdict"].mask(of_lists & (summary["arm"] == CONTROL))
     add("vs_organic", against[CONTROL])
     add("vs_baseline", against[baseline])
     summary["seeds"] = outcomes.groupby(rows, sort=False).size()

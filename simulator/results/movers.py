@@ -18,17 +18,17 @@ _COLUMNS = ["case", "name", "start", "new", "raw", "gain"]
 def movers(results: "Results", level: str, count: int) -> pd.DataFrame:
     select(results.outcomes, level=level)
     names_in = cache(lambda log: read_names(results.attachments, log, level))
-    rows = []
+    tables = []
     for case in results.curves[0]:
         names = names_in(case.cells[0].log)
         if names is None or names.empty:
             continue
-        # What is published when is the same under every seed, so the runs count the same units.
+        # Items that came later have no name, since their lives are invented.
         runs = [results.open_run(cell.key).counts(level, "total") for cell in case.cells]
-        new, raw = (np.mean([run[column] for run in runs], axis=0) for column in ("new", "raw"))
-        gain = np.nan_to_num(new - raw)
-        order = np.argsort(-gain, kind="stable")
-        for place in (*order[gain[order] > 0][:count], *order[gain[order] < 0][-count:]):
-            unit, start = runs[0][["unit", "start"]][place]
-            rows.append((case.label, names.iloc[unit], start, new[place], raw[place], gain[place]))
-    return pd.DataFrame(rows, columns=_COLUMNS)
+        table = pd.DataFrame(np.concatenate(runs)).groupby("unit").mean()
+        table = table.assign(name=names, gain=table["new"] - table["raw"]).dropna(subset="name")
+        table = table.sort_values("gain", ascending=False, kind="stable").assign(case=case.label)
+        tables += [table[table["gain"] > 0][:count], table[table["gain"] < 0][-count:]]
+    return (
+        pd.concat(tables, ignore_index=True)[_COLUMNS] if tables else pd.DataFrame(columns=_COLUMNS)
+    )

@@ -12,7 +12,7 @@ import pyarrow as pa
 from recloop.errors import InputError, unknown
 from recloop.results import comparison, decomposition, movers, stress, tradeoff
 from recloop.results.cases import Case, a_few, find_cases
-from recloop.results.outcomes import metric_batches, stack
+from recloop.results.outcomes import metric_batches, select, stack
 from recloop.results.stored import StudyResults, from_higher_layer
 from recloop.results.tradeoff import MAX_COST
 
@@ -67,8 +67,14 @@ class Results(StudyResults):
     @cached_property
     def summary(self) -> pd.DataFrame:
         """Means over seeds, with 95% intervals against raw, the control and the baseline."""
-        baseline = self.scenario["baseline"]
-        return comparison.summarise(self.outcomes, self.experiment.grid, baseline, self.open_run)
+        by_control = "dynamics" in self.scenario  # a folder of 0.1.0 keeps the verdicts that it had
+        return comparison.summarise(
+            self.outcomes,
+            self.experiment.grid,
+            self.scenario["baseline"],
+            self.open_run,
+            by_control,
+        )
 
     def compare(self, a: str, b: str) -> pd.DataFrame:
         """Arm `a` less arm `b` on every metric, paired by seed, with its interval and verdict."""
@@ -152,16 +158,20 @@ class Results(StudyResults):
     def plot(
         self,
         metric: str = "gini",
-        basis: str = "exposure",
+        basis: str | None = None,
         level: str | None = None,
         group: str = "all",
     ) -> "Figure":
-        """One metric by round, with its intervals and raw. `level` defaults to the one listed."""
+        """One metric by round, with its intervals and raw.
+
+        `basis` defaults to the first that the metric has, and `level` to the one listed.
+        """
         level = level or self.experiment.level
+        basis = basis or select(self.outcomes, level=level, metric=metric)["basis"].iloc[0]
         return from_higher_layer("report.curves:by_round")(self, [(metric, basis)], level, group)
 
     def plot_lorenz(self, level: str | None = None) -> "Figure":
-        """Lorenz curves of the last round's exposure, and of all engagement."""
+        """Lorenz curves of exposure at the end, and of all engagement."""
         return from_higher_layer("report.curves:lorenz")(self, level or self.experiment.level)
 
     def plot_trade_off(self, metric: str = "gini", basis: str = "exposure") -> "Figure":

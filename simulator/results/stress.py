@@ -30,7 +30,7 @@ def as_set(results: "Results") -> "Results":
 
 
 def flips(results: "Results") -> pd.DataFrame:
-    """Each verdict against raw as the scenario is set, and the assumptions that give another."""
+    """Each verdict as the scenario is set, and the assumptions that give another."""
     if not is_stress_test(results):
         raise InputError("these results are not a stress test. Run it with stress=True.")
     verdicts = results.summary.dropna(subset="verdict").set_index(["arm", *PLACE])

@@ -1,18 +1,24 @@
 """What `recloop.validate` returns."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from recloop.arrays import Array, Floats
+from recloop.arrays import Array, Floats, Ids
+from recloop.metrics.counts import CountStatistics
+from recloop.metrics.definitions import COUNT_METRICS, PopularityBands
 from recloop.results.stored import Displayed, from_higher_layer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 SHARES = np.linspace(0, 1, 401)
+SIDES = ["real", "simulated", "raw", "previous"]
+_METRICS = ("gini", "entropy", "tail_share", "coverage")
+_LORENZ_POINTS = (50, 80, 95)
+_DRAWS = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,11 +28,13 @@ class Validation(Displayed):
     overview_module = "report.validation"
 
     table: pd.DataFrame
-    """`level, metric, real, simulated, raw`. `raw` assumes that past popularity holds."""
+    """`level, metric, real, simulated`, and the naive forecasts `raw` and `previous`."""
     lorenz: Mapping[str, Mapping[str, Floats]]
-    """By level, the `real`, `simulated` and `raw` Lorenz curves."""
+    """By level, each side's Lorenz curve."""
     data: Mapping[str, Any]
     notes: list[str]
+    periods: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """After a cut in time: the real weeks, or days or years, and those of each simulated run."""
 
     def rows(self) -> list[dict[str, Any]]:
         """The table as plain values, with None for what is missing."""
@@ -38,13 +46,58 @@ class Validation(Displayed):
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Validation":
-        table = pd.DataFrame(stored["table"]).astype(
-            dict.fromkeys(("real", "simulated", "raw"), float)
-        )
+        table = pd.DataFrame(stored["table"], columns=["level", "metric", *SIDES])
+        table = table.astype(dict.fromkeys(SIDES, float))
         return cls(table, {}, stored["data"], stored["notes"])
 
     def plot(self) -> "Figure":
-        return from_higher_layer("report.validation:lorenz_figure")(self)
+        return from_higher_layer("report.validation:figure")(self)
+
+
+class Spread(NamedTuple):
+    """How one side's events fall on its catalogue."""
+
+    statistics: CountStatistics
+    bands: Ids
+    observed: bool = True
+    """If not, the counts are expected ones."""
+
+    @property
+    def at_start(self) -> PopularityBands:
+        return PopularityBands(self.bands, np.zeros(len(self.bands)))
+
+    def lorenz_curve(self) -> Floats:
+        counts = np.nan_to_num(self.statistics.counts)
+        if self.observed:
+            return lorenz_curve(counts)
+        return mean_lorenz_curve(np.random.default_rng(0).poisson(counts, (_DRAWS, len(counts))))
+
+
+def compare_spreads(
+    sides: Mapping[str, Sequence[Spread]],
+) -> tuple[dict[str, dict[str, float]], dict[str, Floats]]:
+    """By metric, each side's mean over its runs; and each side's Lorenz curve."""
+    sides = {name: runs for name, runs in sides.items() if runs}
+
+    def mean(metric: str, runs: Sequence[Spread]) -> float:
+        measure = COUNT_METRICS[metric].measure
+        return float(np.mean([measure(run.statistics, run.at_start) for run in runs]))
+
+    values = {metric: {name: mean(metric, sides[name]) for name in sides} for metric in _METRICS}
+    curves = {name: np.mean([run.lorenz_curve() for run in sides[name]], axis=0) for name in sides}
+    for point in _LORENZ_POINTS:
+        values[f"lorenz_{point}"] = {
+            name: float(np.interp(point / 100, SHARES, curve)) for name, curve in curves.items()
+        }
+    return values, curves
+
+
+def validation_table(values: Mapping[tuple[str, str], Mapping[str, float]]) -> pd.DataFrame:
+    """From each side's value, by level and metric."""
+    rows = [{"level": level, "metric": metric, **own} for (level, metric), own in values.items()]
+    return pd.DataFrame(rows, columns=["level", "metric", *SIDES]).astype(
+        dict.fromkeys(SIDES, float)
+    )
 
 
 def mean_lorenz_curve(runs: Iterable[Array]) -> Floats:
