@@ -23,6 +23,10 @@ _CIRCLES = 36
 _LOYALTY = 3.0  # as in MovieLens 100K, taste predicts held-out films twice as well as popularity
 _OCCUPATIONS = 21
 
+# Assumed, in the manner of MovieLens: most of a user's ratings come in their first sitting.
+_AT_ONCE, _SITTING_DAYS, _RETURN_DAYS = 0.7, 0.05, 30
+_RELEASED, _RUN_DAYS = 0.1, 20  # the share of films that come out during the log, and their run
+
 
 @dataclass(frozen=True)
 class Tastes:
@@ -67,7 +71,7 @@ def movies(options: WorldOptions) -> dict[str, pd.DataFrame]:
         "user": viewers + 1,
         "item": films + 1,
         "rating": np.clip(np.round(opinion), 1, 5),
-        "time": FIRST_DAY + generator.integers(0, _DAYS * 86_400, len(films)),
+        "time": _times(viewers, films, luck.of("times").generator()),
     }
     numbers = np.arange(1, n_films + 1)
     directors = _directors(counts, tastes.main_genre, luck.of("directors").generator())
@@ -173,6 +177,20 @@ def _watch(
                 last_viewer[film], films[event], circles[event] = user, film, circle
                 event += 1
     return films, circles
+
+
+def _times(viewers: Ids, films: Ids, generator: np.random.Generator) -> Counts:
+    """Users join at a steady rate, and so do some of the films outside the best-known fifth."""
+    delays = np.where(generator.random(len(films)) < _AT_ONCE, _SITTING_DAYS, _RETURN_DAYS)
+    joined = generator.uniform(0, _DAYS, viewers.max() + 1)[viewers]
+    counts = np.bincount(films)
+    new = (counts <= np.quantile(counts, 0.8)) & (generator.random(len(counts)) < _RELEASED / 0.8)
+    released = (new * generator.uniform(0, _DAYS, len(counts)))[films]
+    days = np.maximum(joined, released)
+    delays = np.where(released > joined, _RUN_DAYS, delays)
+    # An exponential delay, given that it ends within the log.
+    days -= delays * np.log1p(generator.random(len(films)) * np.expm1((days - _DAYS) / delays))
+    return FIRST_DAY + (days * 86_400).astype(np.int64)
 
 
 def _give_each_film_a_viewer(films: Ids, n_films: int, generator: np.random.Generator) -> None:

@@ -119,7 +119,9 @@ class Recorder:
         lists, feedback = done.lists, done.feedback
         filled, slots = lists.filled, lists.slots()
         self._lists += len(lists.users)
-        self._remarks.update({**lists.remarks, _SHORT: int((~filled[:, -1]).sum())})
+        self._remarks.update(
+            {**lists.remarks, _SHORT: 0 if lists.organic else int((~filled[:, -1]).sum())}
+        )
         adopted, taken = (feedback.adopted[:, None] & filled)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
         of_users["retention"] = self._population.retention(done)

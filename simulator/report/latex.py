@@ -6,7 +6,13 @@ from math import isnan
 
 from recloop.report.evaluation import target_table
 from recloop.report.headline import headlines
-from recloop.report.sentences import describe_data, describe_design, describe_logs, late_lists, number
+from recloop.report.sentences import (
+    describe_data,
+    describe_design,
+    describe_logs,
+    late_lists,
+    number,
+)
 from recloop.results.evaluation import Evaluation
 from recloop.results.results import Results
 from recloop.results.stress import as_set
