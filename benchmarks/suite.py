@@ -60,7 +60,8 @@ def assignments(settings: Settings) -> list[str]:
 
 def case(arm: str, settings: Settings, rounds: int = 5) -> dict[str, Any]:
     """The first round, which has no retraining and loads the kernels, is left out of `round`."""
-    found = json.loads(script("case.py", arm, *assignments({"rounds": rounds} | settings)))
+    settings = {"rounds": rounds, "dynamics": "fixed"} | settings
+    found = json.loads(script("case.py", arm, *assignments(settings)))
     return found | {"round": median(found["rounds"][1:])}
 
 
@@ -125,7 +126,9 @@ class Suite:
             for name, start in (("cold", 0), ("other", 1))
         }
         arms = ["als+cp", "cold+cp", "other+cp"]
-        metrics = recloop.run(arms=arms, models=models, set=settings, progress=False).metrics
+        metrics = recloop.run(
+            arms=arms, models=models, set=settings, dynamics="fixed", progress=False
+        ).metrics
         for metric in ("gini", "tail_share"):
             found = metrics[metrics["metric"] == metric].query(
                 "level == 'item' and basis == 'exposure'"

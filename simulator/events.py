@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from recloop.arrays import Array, Counts, Floats, Ids, Singles
+from recloop.arrays import Array, Counts, Floats, Ids, Mask, Singles
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,12 @@ class Events:
     def pairs(self) -> Counts:
         """One number for each pair, which sorts by user and then item."""
         return (self.users.astype(np.int64) << 32) | self.items
+
+    def isin(self, others: "Events") -> Mask:
+        """For each pair, whether the others have it."""
+        pairs, known = self.pairs(), np.append(np.sort(others.pairs()), np.iinfo(np.int64).max)
+        found: Mask = known[np.searchsorted(known, pairs)] == pairs
+        return found
 
     def added_to(
         self, matrix: sparse.csr_matrix, weights: Array | None = None, by_item: bool = False

@@ -1,7 +1,6 @@
 """How the simulated users behave in a round: a position-based click model over fitted tastes."""
 
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
@@ -67,11 +66,12 @@ class Audience(Component):
 
     def browse(self, visit: Visit, k: int) -> Lists:
         """The page of items that each visitor would come across alone."""
-        repeats, exploring = self._inventory.repeats and self._inventory.demand is None, visit
+        fitted = self._inventory.demand is not None
+        repeats, exploring = self._inventory.repeats and not fitted, visit
         if repeats:
             untried = replace(self._inventory.untried, live=visit.eligibility.live)
             exploring = replace(visit, eligibility=untried)
-        pages = browse(exploring, k, self._visibility, self)
+        pages = browse(exploring, k, self._visibility, self, long=fitted)
         if repeats and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
             again = replace(visit, users=visit.users[spent])
             pages.items[spent] = browse(again, k, self._visibility, self).items
@@ -95,7 +95,7 @@ class Audience(Component):
     def go_alone(self, visit: Visit, k: int) -> Feedback:
         """A round in which no items are recommended."""
         if visit.pages is not None:
-            nothing = self._read(visit.pages[first_ids(0)], np.zeros(0, bool), visit.luck)
+            nothing = self._read_alone(visit.pages[first_ids(0)], visit.luck)
             return self.finish(visit, np.ones(len(visit.pages), bool), nothing)
         no_lists = Lists(visit.users, np.full((len(visit.users), k), NONE, np.int32))
         return self._visit(visit, no_lists, np.zeros(len(visit.users), bool))
@@ -117,13 +117,22 @@ class Audience(Component):
     def finish(self, visit: Visit, unlisted: Mask, so_far: Feedback) -> Feedback:
         """The rest of each visit, after its lists: the `unlisted` pages, and what needs no page."""
         assert visit.pages is not None
-        own, replaced = visit.pages[unlisted], visit.pages[~unlisted]
-        spare = Lists(replaced.users, replaced.items).slots()
-        own = replace(own, items=without_seen(own, spare, so_far.looked))
-        parts = [self._read(own, np.zeros(len(own), bool), visit.luck)]
-        parts += self._without_pages(visit, Feedback.join([so_far, *parts]))
-        rest = Feedback.join(parts)
-        return replace(rest, adopted=rest.adopted[:0], taken=rest.taken[:0])
+        assert self._inventory.demand is not None
+        own = without_seen(visit.pages[unlisted], visit.pages[~unlisted], so_far.looked)
+        rest, demand = self._read_alone(own, visit.luck), self._inventory.demand[visit.users]
+        if not demand[:, motives.REPEAT :].any():
+            return rest
+        so_far = Feedback.join([so_far, rest])
+        history = so_far.engaged.added_to(self._inventory.untried.barred)
+        engaged, missing = motives.follow_motives(
+            visit, demand, history, self.preferences.popularity
+        )
+        parts = [rest, replace(rest, looked=engaged, engaged=self._in_detail(engaged))]
+        if missing.any():  # people whom the graph did not hold, so that they are browsed for
+            unseen = visit.eligibility.among(visit.users, Events.join([so_far.looked, engaged]))
+            more = Visit(visit.number, visit.users, unseen, visit.luck.of("missing"))
+            parts.append(self._read_alone(self._plan(more, missing, own.items.shape[1]), more.luck))
+        return Feedback.join(parts)
 
     def browse_until(self, visit: Visit, wanted: Counts) -> tuple[Events, Events]:
         """What visitors look at and engage with, browsing alone until each has `wanted`."""
@@ -135,62 +144,26 @@ class Audience(Component):
 
     def _plan(self, visit: Visit, wanted: Counts, k: int) -> Pages:
         def read(pages: Lists, keys: Counts) -> tuple[Mask, Mask]:
-            keyed, looked = Lists(cast(Ids, keys), pages.items), pages.filled
-            if self.options.choice != "clicks":  # which take one item a page at most
-                looked = look(keyed, np.ones(len(keys)), self.options, visit.luck)
+            looked = pages.filled
+            if self.options.choice != "clicks":  # the others take one item a page at most
+                looked = look(pages, keys, np.ones(len(keys)), self.options, visit.luck)
             opinions = self._opinions(pages.slots(looked))
-            return looked, take(keyed, looked, opinions, self.options, visit.luck)
+            return looked, take(keys, looked, opinions, self.options, visit.luck)
 
         return plan_pages(visit, wanted, k, self.browse, read, self.options)
 
     def _read(self, pages: Pages, adopted: Mask, luck: RandomStream) -> Feedback:
-        shown = Lists(pages.users, pages.items)
+        shown, keys = Lists(pages.users, pages.items), page_keys(pages.users, pages.numbers)
         looked = pages.looked & shown.filled
-        seen, keyed = (
-            shown.slots(looked),
-            Lists(cast(Ids, page_keys(pages.users, pages.numbers)), pages.items),
-        )
-        taken = take(keyed, looked, self._opinions(seen), self.options, luck)
-        return Feedback(
-            adopted, taken & adopted[:, None], seen, self._in_detail(shown.slots(taken).distinct())
-        )
+        seen = shown.slots(looked)
+        taken = take(keys, looked, self._opinions(seen), self.options, luck)
+        engaged = self._in_detail(shown.slots(taken).distinct())
+        return Feedback(adopted, taken & adopted[:, None], seen, engaged)
 
-    def _without_pages(self, visit: Visit, so_far: Feedback) -> list[Feedback]:
-        """Follow-backs, friends of friends and repeats. Browsing makes up for missing people."""
-        assert self._inventory.demand is not None
-        users, demand = visit.users, self._inventory.demand[visit.users]
-        if not demand[:, motives.REPEAT :].any():
-            return []
-        history = so_far.engaged.added_to(self._inventory.untried.barred)
-        attention, parts = visit.eligibility.if_live(self.preferences.popularity), []
-        # Each past engagement draws its share of the attention that its item has now.
-        pull = attention / np.bincount(history.indices, history.data, len(attention)).clip(1)
-
-        def add(events: Events) -> Events:
-            parts.append(
-                Feedback(so_far.adopted[:0], so_far.taken[:0], events, self._in_detail(events))
-            )
-            return events
-
-        if (short := demand[:, motives.FOLLOW_BACK :].sum(axis=1)).any():
-            untried = replace(visit.eligibility, barred=history)
-            for motive, find in (
-                (motives.FOLLOW_BACK, motives.follow_backs),
-                (motives.FRIEND_OF_FRIEND, motives.friends_of_friends),
-            ):
-                luck = visit.luck.of(f"motive {motive}")
-                found = add(find(users, demand[:, motive], history, untried, pull, luck))
-                short -= np.bincount(np.searchsorted(users, found.users), minlength=len(users))
-                untried = untried.among(users, found)
-            more = Visit(
-                visit.number, users, untried.among(users, so_far.looked), visit.luck.of("short")
-            )
-            pages = self._plan(more, short, so_far.taken.shape[1])
-            parts.append(self._read(pages, np.zeros(len(pages), bool), more.luck))
-        add(
-            motives.repeats(users, demand[:, motives.REPEAT], history, pull, visit.luck.of("habit"))
-        )
-        return parts
+    def _read_alone(self, pages: Pages, luck: RandomStream) -> Feedback:
+        """With no rows for lists, since there were none."""
+        feedback = self._read(pages, np.zeros(len(pages), bool), luck)
+        return replace(feedback, adopted=feedback.adopted[:0], taken=feedback.taken[:0])
 
     def _add_feed(self, pages: Lists, visit: Visit, prominence: Floats) -> None:
         """A feed holds the live items of those whom the user follows, and what they reposted."""
@@ -219,9 +192,9 @@ class Audience(Component):
         pages = Lists(visit.users, lists.items.copy())
         pages.items[~adopted] = self.browse(replace(visit, users=visit.users[~adopted]), k).items
         care, more = self._effort(visit, k)
-        looked = look(pages, care, self.options, visit.luck)
+        looked = look(pages, pages.users, care, self.options, visit.luck)
         seen = pages.slots(looked)
-        taken = take(pages, looked, self._opinions(seen), self.options, visit.luck)
+        taken = take(pages.users, looked, self._opinions(seen), self.options, visit.luck)
         engaged = pages.slots(taken)
         if more.any():
             repeats = self._inventory.repeats

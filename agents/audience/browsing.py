@@ -7,6 +7,7 @@ from scipy import sparse
 
 from recloop.agents.audience.constants import (
     BROWSE_PASSES,
+    ITEMS_A_SLOT,
     LONG_PASS,
     MIX_ATTEMPTS,
     MOST_PAGES,
@@ -26,17 +27,20 @@ _USERS_AT_ONCE = 2048
 Sparse = tuple[Ids, Ids, Floats]
 
 
-def browse(visit: Visit, k: int, visibility: Floats, truth: Truth) -> Lists:
+def browse(visit: Visit, k: int, visibility: Floats, truth: Truth, long: bool = False) -> Lists:
     """For each visitor, `k` eligible items drawn one by one in proportion to visibility x liking.
 
     This is rejection sampling: items are proposed by visibility and accepted by liking.
+    `long` says that the items may be many pages' worth.
     """
     live = visit.eligibility.live
     items = np.full((len(visit.users), k), NONE, np.int32)
     if not visibility[live].any():
         return Lists(visit.users, items)
+    if long and len(live) < ITEMS_A_SLOT * k:
+        return Lists(visit.users, _draw_exactly(visit, visit.users, k, visibility, truth))
     cumulative = np.cumsum(visibility[live]) / visibility[live].sum()
-    guide = np.searchsorted(cumulative, np.arange(4 * len(live)) / (4 * len(live)))
+    guide = _guide_table(cumulative)
     # The larger the catalogue, the longer it pays to go on proposing to a user who likes little.
     counts = [PROPOSALS_A_SLOT * k] * BROWSE_PASSES + [LONG_PASS] * (len(live) // (5 * LONG_PASS))
 
@@ -68,6 +72,17 @@ def _draw_exactly(visit: Visit, users: Ids, k: int, visibility: Floats, truth: T
             return np.log(rates) - np.log(1e-30 - np.log1p(-luck.table(users, items)))
 
     return top_candidates(perturbed, users, visit.eligibility, k, luck).items
+
+
+@compiled
+def _guide_table(cumulative: Floats) -> Counts:
+    """For evenly spaced points on 0 to 1, where the search for each would end."""
+    guide, column = np.empty(4 * len(cumulative), np.int64), 0
+    for point in range(len(guide)):
+        while column < len(cumulative) - 1 and cumulative[column] < point / len(guide):
+            column += 1
+        guide[point] = column
+    return guide
 
 
 @compiled

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recloop.agents.audience.options import AudienceOptions
-from recloop.arrays import Floats, Mask, first_ids
+from recloop.arrays import Array, Floats, Mask, first_ids
 from recloop.random_stream import RandomStream
 from recloop.ranking.lists import Lists
 
@@ -22,13 +22,15 @@ def attention(k: int, options: AudienceOptions) -> Floats:
     return np.log2(2 + np.arange(k)) ** -options.position_bias
 
 
-def look(pages: Lists, care: Floats, options: AudienceOptions, luck: RandomStream) -> Mask:
-    """Which slots are looked at. `care` scales each user's attention."""
+def look(
+    pages: Lists, keys: Array, care: Floats, options: AudienceOptions, luck: RandomStream
+) -> Mask:
+    """Which slots are looked at. A page's draws go by its key, and `care` scales attention."""
     k = pages.items.shape[1]
     chances = attention(k, options) * care[:, None]
     if options.choice != "rank":
-        return pages.filled & (luck.of("look").table(pages.users, first_ids(k)) < chances)
-    point, reached = luck.of("look").uniform(pages.users)[:, None], np.cumsum(chances, axis=1)
+        return pages.filled & (luck.of("look").table(keys, first_ids(k)) < chances)
+    point, reached = luck.of("look").uniform(keys)[:, None], np.cumsum(chances, axis=1)
     return pages.filled & (np.diff(point < reached, axis=1, prepend=False))
 
 
@@ -53,7 +55,7 @@ class Opinions:
 
 
 def take(
-    pages: Lists, looked: Mask, opinions: Opinions, options: AudienceOptions, luck: RandomStream
+    keys: Array, looked: Mask, opinions: Opinions, options: AudienceOptions, luck: RandomStream
 ) -> Mask:
     """Which of the slots that were looked at bring an engagement."""
     if options.choice == "rank":
@@ -65,6 +67,6 @@ def take(
     # The least of exponential times is a logit draw: rates are the odds of liking, and 1 for none.
     times = np.full(looked.shape, np.inf)
     times[looked] = -np.log1p(-opinions.private) * (1 - opinions.liking) / opinions.liking
-    nothing = -np.log1p(-luck.of("nothing").uniform(pages.users))
+    nothing = -np.log1p(-luck.of("nothing").uniform(keys))
     taken[np.arange(len(times)), times.argmin(axis=1)] = times.min(axis=1) < nothing
     return taken

@@ -88,7 +88,9 @@ LONG_PASS = 1000
 """Proposals in each further pass, which in a large catalogue are cheaper than the exact draw."""
 MIX_ATTEMPTS = 12
 """Tries at an eligible item from a feed or a history, after which a slot keeps its own."""
-DEEPER = 4
-"""A visitor who wants more is drawn up to this many times as many pages as the last time."""
+FILLED_AT_ONCE = 0.85
+"""Each draw of pages is deep enough for about this share of the visitors who want more."""
+ITEMS_A_SLOT = 25
+"""With fewer live items than this for each slot of a long visit, the exact draw is the cheaper."""
 MOST_PAGES, MOST_PAGES_A_VISIT = 500, 5000
 """Stops a visitor who seeks more engagements than they can find."""

@@ -1,10 +1,13 @@
 """Engagements that need no page: going back to a favourite, or following through the graph."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
 from recloop.agents.audience.constants import TRIADS_SAMPLED
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, first_ids, places_in_runs
+from recloop.core.contracts import Visit
 from recloop.core.people import lists_people
 from recloop.data.dataset import Dataset
 from recloop.events import Events
@@ -65,7 +68,29 @@ def _triadic_closure(ties: Events, among: Mask, size: int, luck: RandomStream) -
     return float(max(real - by_chance, 0) / max(1 - by_chance, 1e-9))
 
 
-def repeats(
+def follow_motives(
+    visit: Visit, demand: Counts, history: sparse.csr_matrix, attention: Floats
+) -> tuple[Events, Counts]:
+    """The visitors' engagements of every motive but discovery, and the follows that each lacks.
+
+    `demand` is visitors x motives, and `history` holds every engagement so far.
+    """
+    users, missing, found = visit.users, demand[:, FOLLOW_BACK:].sum(axis=1), []
+    # Each past engagement draws its share of the attention that its item has now.
+    counts = np.bincount(history.indices, history.data, len(attention))
+    pull = visit.eligibility.if_live(attention) / counts.clip(1)
+    untried = replace(visit.eligibility, barred=history)
+    for motive, find in ((FOLLOW_BACK, _follow_backs), (FRIEND_OF_FRIEND, _friends_of_friends)):
+        if demand[:, motive].any():
+            luck = visit.luck.of(f"motive {motive}")
+            found.append(find(users, demand[:, motive], history, untried, pull, luck))
+            missing -= np.bincount(np.searchsorted(users, found[-1].users), minlength=len(users))
+            untried = untried.among(users, found[-1])
+    found.append(_repeats(users, demand[:, REPEAT], history, pull, visit.luck.of("habit")))
+    return Events.join(found), missing
+
+
+def _repeats(
     users: Ids, wanted: Counts, history: sparse.csr_matrix, pull: Floats, luck: RandomStream
 ) -> Events:
     """Items drawn from each user's history, by how often they had them times `pull`."""
@@ -74,28 +99,28 @@ def repeats(
     return Events(returning, items)[items != NONE]
 
 
-def follow_backs(
+def _follow_backs(
     users: Ids,
     wanted: Counts,
     ties: sparse.csr_matrix,
-    open: Eligibility,
+    untried: Eligibility,
     pull: Floats,
     luck: RandomStream,
 ) -> Events:
     """Up to `wanted` of each user's followers whom they do not follow yet, drawn by `pull`."""
     rows, followers = ties[:, users].T.nonzero()
     pending = Events(users[rows], followers.astype(np.int32))
-    pending = pending[open.allows(pending.users, pending.items)]
+    pending = pending[untried.allows(pending.users, pending.items)]
     races = -np.log1p(-luck.uniform(pending.users, pending.items)) / (pull[pending.items] + 1e-12)
     pending = pending[np.lexsort((races, pending.users))]
     return pending[places_in_runs(pending.users) < wanted[np.searchsorted(users, pending.users)]]
 
 
-def friends_of_friends(
+def _friends_of_friends(
     users: Ids,
     wanted: Counts,
     ties: sparse.csr_matrix,
-    open: Eligibility,
+    untried: Eligibility,
     pull: Floats,
     luck: RandomStream,
 ) -> Events:
@@ -105,7 +130,7 @@ def friends_of_friends(
     for step in range(2):
         ends = _draw(ties, pull, ends, luck.at(step).uniform(walkers, numbers))
         walkers, numbers, ends = (own[ends != NONE] for own in (walkers, numbers, ends))
-    return Events(walkers, ends)[open.allows(walkers, ends)].distinct()
+    return Events(walkers, ends)[untried.allows(walkers, ends)].distinct()
 
 
 def _draw(matrix: sparse.csr_matrix, weights: Floats, rows: Ids, points: Floats) -> Ids:

@@ -1,14 +1,16 @@
 """A visit of several pages: as many as the user would browse alone to have their fill."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from math import ceil, log2
 
 import numpy as np
 
 from recloop.agents.audience.choice import attention
-from recloop.agents.audience.constants import DEEPER, MOST_PAGES_A_VISIT
+from recloop.agents.audience.constants import FILLED_AT_ONCE, MOST_PAGES_A_VISIT
 from recloop.agents.audience.options import AudienceOptions
-from recloop.arrays import NONE, Counts, Floats, Ids, Mask, first_ids, places_in_runs
-from recloop.core.contracts import Pages, Visit, page_keys
+from recloop.arrays import NONE, Counts, Floats, Mask, first_ids, places_in_runs
+from recloop.core.contracts import MOST_PAGES_AT_ONCE, Pages, Visit, page_keys
 from recloop.events import Events
 from recloop.random_stream import RandomStream
 from recloop.ranking.lists import Lists
@@ -32,9 +34,12 @@ def plan_pages(
     """
     users, eligibility, wanted = visit.users[wanted > 0], visit.eligibility, wanted[wanted > 0]
     parts = [(users[:0], first_ids(0), np.empty((0, k), np.int32), np.empty((0, k), bool))]
-    first, depth = 0, 1
+    first = 0
     while len(users) and first < MOST_PAGES_A_VISIT:
-        browsing = Visit(visit.number, users, eligibility, visit.luck.of(f"page {first}"))
+        needed = np.sort(wanted)[int(FILLED_AT_ONCE * len(users))] / (k * options.like_rate)
+        whole = ceil(len(eligibility.live) / k) or 1
+        depth = min(2 ** max(ceil(log2(2 * needed)), 0), whole, MOST_PAGES_AT_ONCE)
+        browsing = Visit(visit.number, users, eligibility, visit.luck.of(f"pages {len(parts)}"))
         pages = Lists(users.repeat(depth), browse(browsing, depth * k).items.reshape(-1, k))
         numbers = np.tile(first + first_ids(depth), len(users))
         keys = page_keys(pages.users, numbers)
@@ -54,7 +59,6 @@ def plan_pages(
         if len(users):
             eligibility = eligibility.among(users, pages.slots(going_on.repeat(depth)[:, None]))
             first += depth
-            depth = int(min(DEEPER * depth, np.ceil(wanted.max() / (k * options.like_rate)) + 1))
     users, numbers, items, looked = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(users, kind="stable")
     users, numbers = users[order], numbers[order]
@@ -70,19 +74,16 @@ def _until(taken: Mask, left: Counts, keys: Counts, weights: Floats, luck: Rando
     return reached
 
 
-def without_seen(pages: Pages, spare: Events, seen: Events) -> Ids:
-    """The pages' items. One that was just `seen` on a list gives way to a `spare` one.
-
-    The spares are those of the pages that the lists replaced, so there are always enough.
-    """
-    items, pairs = pages.items.copy(), seen.pairs()
+def without_seen(pages: Pages, replaced: Pages, seen: Events) -> Pages:
+    """An item that was just `seen` on a list gives way to one from the `replaced` pages."""
+    items = pages.items.copy()
     slots = Events(pages.users.repeat(items.shape[1]), items.ravel())
-    clashes = np.flatnonzero(np.isin(slots.pairs(), pairs))
+    clashes = np.flatnonzero(slots.isin(seen))
     if len(clashes):
-        spare, users = spare[~np.isin(spare.pairs(), pairs)], slots.users[clashes]
+        spare, users = Lists(replaced.users, replaced.items).slots(), slots.users[clashes]
+        spare = spare[~spare.isin(seen)]
         places = np.searchsorted(spare.users, users) + places_in_runs(users)
-        owners = np.append(spare.users, NONE)[places.clip(max=len(spare))]
-        items.flat[clashes] = np.where(
-            owners == users, np.append(spare.items, NONE)[places.clip(max=len(spare))], NONE
-        )
-    return items
+        found = places < np.searchsorted(spare.users, users, side="right")
+        items.flat[clashes] = NONE
+        items.flat[clashes[found]] = spare.items[places[found]]
+    return replace(pages, items=items)

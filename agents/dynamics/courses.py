@@ -175,10 +175,17 @@ class LifeCourses:
             records.add(drawn[-1][0], drawn[-1][2])
             outlooks.append(outlook)
         units, sources, times = (np.concatenate(own) for own in zip(*drawn, strict=True))
-        arrives = np.append(np.full(size, -np.inf), records.first[size:])
         retires = np.maximum(retires, records.last + ATTENTION_SPAN)
         retires[:size][self._records.total == 0] = np.inf  # listed, but never tried
-        return Lives(units, sources, times, arrives, records.last, retires, outlooks)
+        # A debut would otherwise come at the same point of its stretch under every seed.
+        arrives, shifts = (
+            np.append(np.full(size, -np.inf), records.first[size:]),
+            np.zeros(size + count),
+        )
+        came = np.flatnonzero(np.isfinite(arrives))
+        shifts[came] = generator.random(len(came)) - arrives[came] % 1
+        arrives, leaves, retires = (own + shifts for own in (arrives, records.last, retires))
+        return Lives(units, sources, times + shifts[units], arrives, leaves, retires, outlooks)
 
     def _time_of(self, sources: Counts) -> Floats:
         return (sources // self.roles + 0.5) / self._per_stretch - STRETCHES

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import Field
+from scipy import sparse
 
 from recloop.agents.base import Model
 from recloop.agents.models.least_squares import gram_of, improve_factors
@@ -22,6 +23,7 @@ class FactorModel(Model):
     user_factors: Singles
     item_factors: Singles
     _gram: Singles | None
+    _folded: tuple[Ids, Singles] | None = None
 
     def learn(self, log: Log, warm: bool) -> None:
         """Set the factors: from where they stand if `warm`, and otherwise from the random start."""
@@ -49,26 +51,32 @@ class FactorModel(Model):
     def fold_in(self, engaged: Events) -> None:
         if self._unknown[engaged.users].any():
             self._since_fit = Events.join([self._since_fit, engaged[self._unknown[engaged.users]]])
+            self._folded = None
 
     def _user_vectors(self, users: Ids) -> tuple[Singles, Mask]:
         """And a mark on the users who have none."""
         vectors, unknown = self.user_factors[users], self._unknown[users]
         if len(self._since_fit) and unknown.any():
-            confidence, penalty = self.least_squares_terms()
-            if self._gram is None:
-                self._gram = gram_of(self.item_factors, penalty)
-            theirs = self._since_fit[np.isin(self._since_fit.users, users)]
-            folded, rows = np.unique(theirs.users, return_inverse=True)
-            weights = Events(rows.astype(np.int32), theirs.items).matrix(
-                (len(folded), len(self._counts))
-            )
-            found = np.zeros((len(folded), vectors.shape[1]), np.float32)
-            improve_factors(weights, confidence, found, self.item_factors, self._gram)
+            folded, found = self._folded = self._folded or self._solve_newcomers()
+            places = np.searchsorted(folded, users).clip(max=len(folded) - 1)
             # Items that the fit had not met say nothing of a taste.
-            folded, found = folded[found.any(axis=1)], found[found.any(axis=1)]
-            own = np.isin(users, folded)
-            vectors[own], unknown[own] = found[np.searchsorted(folded, users[own])], False
+            own = (folded[places] == users) & found[places].any(axis=1)
+            vectors[own], unknown[own] = found[places[own]], False
         return vectors, unknown
+
+    def _solve_newcomers(self) -> tuple[Ids, Singles]:
+        """Those who have engaged since the fit, and their vectors."""
+        confidence, penalty = self.least_squares_terms()
+        gram = self._gram = (
+            gram_of(self.item_factors, penalty) if self._gram is None else self._gram
+        )
+        events = self._since_fit[np.argsort(self._since_fit.users, kind="stable")]
+        starts = np.flatnonzero(np.diff(events.users, prepend=-1))
+        rows = np.ones(len(events), np.float32), events.items, np.append(starts, len(events))
+        weights = sparse.csr_matrix(rows, (len(starts), len(self._counts)))
+        vectors = np.zeros((len(starts), self.item_factors.shape[1]), np.float32)
+        improve_factors(weights, confidence, vectors, self.item_factors, gram)
+        return events.users[starts], vectors
 
     def score(self, users: Ids, items: Ids) -> Array:
         # Every block of users comes with the same items, so their factors are gathered once.

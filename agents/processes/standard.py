@@ -147,7 +147,5 @@ def _known_to_the_platform(inventory: Inventory) -> Events:
     feedback, lists = inventory.feedback, inventory.lists
     if lists is None or lists.organic:
         return feedback.engaged
-    offered = lists.slots(feedback.adopted[:, None]).pairs()
-    return Events.join(
-        [feedback.engaged, feedback.looked[np.isin(feedback.looked.pairs(), offered)]]
-    )
+    listed = feedback.looked.isin(lists.slots(feedback.adopted[:, None]))
+    return Events.join([feedback.engaged, feedback.looked[listed]])

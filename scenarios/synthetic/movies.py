@@ -24,8 +24,8 @@ _LOYALTY = 3.0  # as in MovieLens 100K, taste predicts held-out films twice as w
 _OCCUPATIONS = 21
 
 # Assumed, in the manner of MovieLens: most of a user's ratings come in their first sitting.
-_AT_ONCE, _SITTING_DAYS, _RETURN_DAYS = 0.7, 0.05, 30
-_RELEASED, _RUN_DAYS = 0.1, 20  # the share of films that come out during the log, and their run
+_AT_ONCE, _SITTING_DAYS, _RETURN_DAYS = 0.7, 0.05, 15
+_RELEASED, _RUN_DAYS = 0.1, 10  # the share of films that come out during the log, and their run
 
 
 @dataclass(frozen=True)
@@ -181,15 +181,14 @@ def _watch(
 
 def _times(viewers: Ids, films: Ids, generator: np.random.Generator) -> Counts:
     """Users join at a steady rate, and so do some of the films outside the best-known fifth."""
-    delays = np.where(generator.random(len(films)) < _AT_ONCE, _SITTING_DAYS, _RETURN_DAYS)
-    joined = generator.uniform(0, _DAYS, viewers.max() + 1)[viewers]
+    joined = generator.uniform(0, _DAYS - 1, viewers.max() + 1)[viewers]
+    later = joined + generator.exponential(_RETURN_DAYS, len(films))
+    at_once = (generator.random(len(films)) < _AT_ONCE) | (later > _DAYS)
+    days = np.where(at_once, joined + _SITTING_DAYS * generator.random(len(films)), later)
     counts = np.bincount(films)
     new = (counts <= np.quantile(counts, 0.8)) & (generator.random(len(counts)) < _RELEASED / 0.8)
-    released = (new * generator.uniform(0, _DAYS, len(counts)))[films]
-    days = np.maximum(joined, released)
-    delays = np.where(released > joined, _RUN_DAYS, delays)
-    # An exponential delay, given that it ends within the log.
-    days -= delays * np.log1p(generator.random(len(films)) * np.expm1((days - _DAYS) / delays))
+    released = (new * generator.uniform(0, _DAYS - _RUN_DAYS, len(counts)))[films]
+    days = np.where(days < released, released + _RUN_DAYS * generator.random(len(films)), days)
     return FIRST_DAY + (days * 86_400).astype(np.int64)
 
 

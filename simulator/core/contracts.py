@@ -13,6 +13,9 @@ from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import Eligibility
 from recloop.ranking.lists import Lists
 
+MOST_PAGES_AT_ONCE = 256
+"""Of one visitor. Ranking takes longer for each item, the more are asked for."""
+
 
 def page_keys(users: Ids, numbers: Ids) -> Counts:
     """What random draws are keyed by, so that each page of a visit has its own."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recloop.arrays import Floats, places_in_runs
-from recloop.core.contracts import Feedback, Round, Visit
+from recloop.core.contracts import MOST_PAGES_AT_ONCE, Feedback, Round, Visit
 from recloop.core.impressions import Impressions
 from recloop.core.log import Log
 from recloop.core.people import training_events
@@ -15,7 +15,7 @@ from recloop.core.state import State
 from recloop.events import Events
 from recloop.ranking.lists import Lists
 
-_BATCH_STARTS = (4 ** np.arange(1, 12) - 1) // 3
+_BATCH_STARTS = np.cumsum([1, 4, 16, 64, *[MOST_PAGES_AT_ONCE] * 30])
 """A visitor's lists are made in batches of 1, 4, 16 and so on, so even a binge takes few steps."""
 
 
@@ -127,7 +127,8 @@ class Environment:
         self.batch = listed.visit
         if (pages := listed.visit.pages) is not None:
             # A visitor who follows no list is still made one, for their first page.
-            unserved = ~np.isin(pages.users, pages.users[pages.listed]) & (pages.numbers == 0)
+            lists_asked = np.bincount(pages.users, pages.listed)
+            unserved = (pages.numbers == 0) & (lists_asked[pages.users] == 0)
             served, self._turns = pages.listed | unserved, np.full(len(pages), -1)
             places = places_in_runs(pages.users[served])
             self._turns[served] = np.searchsorted(_BATCH_STARTS, places, side="right")

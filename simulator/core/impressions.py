@@ -56,9 +56,9 @@ class Impressions:
     @cached_property
     def from_lists(self) -> Mask:
         """Which of the `engagements` a list brought."""
-        pairs, firsts = np.unique(self.engagements.pairs(), return_index=True)
+        firsts = np.unique(self.engagements.pairs(), return_index=True)[1]
         marks = np.zeros(len(self.engagements), bool)
-        marks[firsts[np.isin(pairs, self.lists.slots(self._taken).pairs())]] = True
+        marks[firsts[self.engagements[firsts].isin(self.lists.slots(self._taken))]] = True
         return marks
 
     def ignored(self) -> Events:
