@@ -27,5 +27,5 @@ SPENT = 1 / 20
 STEADY_LIFE = 100
 """A user's mean stay, in rounds. The default 20 rounds then add a fifth to the log."""
 
-MOST_EVENTS, MOST_NEWCOMERS = 200_000_000, 20_000_000
-"""A horizon that would bring more is refused."""
+MOST_EVENTS, MOST_NEWCOMERS, MOST_LOGS = 200_000_000, 20_000_000, 100
+"""A horizon that would bring more, or more than this many times the log, is refused."""

@@ -5,7 +5,13 @@ from math import ceil
 
 import numpy as np
 
-from recloop.agents.dynamics.constants import DEFAULT_HORIZON, MOST_EVENTS, STEADY_LIFE, STRETCHES
+from recloop.agents.dynamics.constants import (
+    DEFAULT_HORIZON,
+    MOST_EVENTS,
+    MOST_LOGS,
+    STEADY_LIFE,
+    STRETCHES,
+)
 from recloop.arrays import Floats, Ids
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
@@ -38,10 +44,11 @@ class Timeline:
         events = len(data.events) / STEADY_LIFE
         if seconds and data.events.times is not None:
             events = seconds * events_a_second(data.events.times, rounds * seconds)
-        if rounds * events > MOST_EVENTS:
+        most = min(MOST_EVENTS, MOST_LOGS * len(data.events))
+        if rounds * events > most + 1:
             raise InputError(
-                f"the run would bring {rounds * events:,.0f} events; the limit is "
-                f"{MOST_EVENTS:,}. Use a shorter horizon, or fewer rounds."
+                f"the run would bring {rounds * events:,.0f} events; the limit for this log is "
+                f"{most:,}. Use a shorter horizon, or fewer rounds."
             )
         return cls(rounds, STRETCHES * events / len(data.events))
 
