@@ -8,7 +8,7 @@ DATA_FOLDER is laid out as for the tests; see CONTRIBUTING.md.
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -40,13 +40,23 @@ LOGS = [
 
 
 class ByRaw(recloop.Model):
-    """Samples in proportion to the starting counts."""
+    """Samples in proportion to the starting counts, and so never lists a new item."""
 
     def fit(self, log: Any) -> None:
         self.counts, self.draws = log.data.item_counts, self.luck.at(log.round)
 
     def score(self, users: Any, items: Any) -> Any:
         return self.counts[items] / -np.log(self.draws.table(users, items).clip(1e-9))
+
+
+class ByRawWithNewItems(ByRaw):
+    """As raw itself, in which a new item has the count of the one that it takes after."""
+
+    templates: ClassVar[Any] = None
+
+    def fit(self, log: Any) -> None:
+        super().fit(log)
+        self.counts = self.counts[self.templates]
 
 
 def overall(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
@@ -64,7 +74,9 @@ def quarters(results: Any, metric: str, basis: str) -> pd.DataFrame:
 def steady(folder: Path) -> None:
     """60 rounds of the control."""
     for source, kind in LOGS:
-        results = recloop.run(data=folder / source, kind=kind, arms=[], rounds=60, progress=False)
+        results = recloop.run(
+            data=folder / source, kind=kind, arms=["organic"], rounds=60, progress=False
+        )
         curve = overall(results.metrics, metric="used_up").groupby("round")["value"].mean()
         events = quarters(results, "events", "engagement")["value"].iloc[0]
         biased = results.summary["verdict"].isin(["amplified", "reduced"]).sum()
@@ -79,8 +91,12 @@ def steady(folder: Path) -> None:
 def verdicts(folder: Path) -> None:
     """Of the two arms whose answers are known."""
     for source, kind in (log for log in LOGS if log[0] != "higgs-twitter"):
-        arms = [ByRaw, "random"]
-        results = recloop.run(data=folder / source, kind=kind, arms=arms, progress=False)
+        study = {"data": recloop.load(folder / source, kind=kind), "kind": kind}
+        catalogue = recloop.Environment(**study).state.listed.catalogue
+        ByRawWithNewItems.templates = catalogue.template_item
+        results = recloop.run(
+            arms=[ByRaw, ByRawWithNewItems, "random"], jobs=1, progress=False, **study
+        )
         rows = overall(results.summary, metric="gini", basis="exposure")
         found = [f"{row.arm} {row.vs_raw:+.3f} {row.verdict}" for row in rows.itertuples()]
         print(f"{source}, {kind or 'items'}: {'; '.join(found)}", flush=True)

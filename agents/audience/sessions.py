@@ -7,7 +7,13 @@ from math import ceil, log2
 import numpy as np
 
 from recloop.agents.audience.choice import attention
-from recloop.agents.audience.constants import FILLED_AT_ONCE, MOST_PAGES_A_VISIT
+from recloop.agents.audience.constants import (
+    FILLED_AT_ONCE,
+    MOST_PAGES_A_VISIT,
+    PATIENCE,
+    PICKS_A_PAGE,
+    SPARE_PAGES,
+)
 from recloop.agents.audience.options import AudienceOptions
 from recloop.arrays import NONE, Counts, Floats, Mask, first_ids, places_in_runs
 from recloop.core.contracts import MOST_PAGES_AT_ONCE, Pages, Visit, page_keys
@@ -27,16 +33,17 @@ def plan_pages(
     read: Reader,
     options: AudienceOptions,
 ) -> Pages:
-    """Browse for each visitor until they have `wanted` engagements, or nothing is left.
+    """Browse for each visitor until they have `wanted` engagements, or give up.
 
     A page is read in a random order that favours its top, and the last is left off at the last
     engagement. A list that replaces a page gets the same looks, so one as good brings as much.
     """
     users, eligibility, wanted = visit.users[wanted > 0], visit.eligibility, wanted[wanted > 0]
     parts = [(users[:0], first_ids(0), np.empty((0, k), np.int32), np.empty((0, k), bool))]
-    first = 0
-    while len(users) and first < MOST_PAGES_A_VISIT:
-        needed = np.sort(wanted)[int(FILLED_AT_ONCE * len(users))] / (k * options.like_rate)
+    per_page = k * options.like_rate if options.choice == "clicks" else PICKS_A_PAGE
+    patience, first = np.minimum(PATIENCE * wanted / per_page + SPARE_PAGES, MOST_PAGES_A_VISIT), 0
+    while len(users):
+        needed = np.sort(wanted)[int(FILLED_AT_ONCE * len(users))] / per_page
         whole = ceil(len(eligibility.live) / k) or 1
         depth = min(2 ** max(ceil(log2(2 * needed)), 0), whole, MOST_PAGES_AT_ONCE)
         browsing = Visit(visit.number, users, eligibility, visit.luck.of(f"pages {len(parts)}"))
@@ -46,7 +53,7 @@ def plan_pages(
         looked, taken = read(pages, keys)
         gains = taken.sum(axis=1).reshape(-1, depth)
         left = (wanted[:, None] - np.cumsum(gains, axis=1) + gains).ravel()
-        opened = (left > 0) & pages.filled[:, 0]
+        opened = (left > 0) & pages.filled[:, 0] & (numbers < patience.repeat(depth))
         last = opened & (left <= gains.ravel())
         looked[last] &= _until(
             taken[last], left[last], keys[last], attention(k, options), visit.luck
@@ -54,8 +61,8 @@ def plan_pages(
         parts.append((pages.users[opened], numbers[opened], pages.items[opened], looked[opened]))
 
         wanted = wanted - gains.sum(axis=1)
-        going_on = (wanted > 0) & pages.filled[depth - 1 :: depth, -1]
-        users, wanted = users[going_on], wanted[going_on]
+        going_on = (wanted > 0) & pages.filled[depth - 1 :: depth, -1] & (first + depth < patience)
+        users, wanted, patience = users[going_on], wanted[going_on], patience[going_on]
         if len(users):
             eligibility = eligibility.among(users, pages.slots(going_on.repeat(depth)[:, None]))
             first += depth

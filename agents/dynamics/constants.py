@@ -24,8 +24,8 @@ SPENT = 1 / 20
 
 # A log with no times.
 
-STEADY_LIFE = 100
-"""A user's mean stay, in rounds. The default 20 rounds then add a fifth to the log."""
+STEADY_ROUND = 0.01
+"""The share of the log's events that a round brings. The default 20 rounds then add a fifth."""
 
 MOST_EVENTS, MOST_NEWCOMERS, MOST_LOGS = 200_000_000, 20_000_000, 100
 """A horizon that would bring more, or more than this many times the log, is refused."""

@@ -56,7 +56,7 @@ class Dynamics:
 
         users: LifeCourses | SteadyPopulation
         if not data.span:
-            users, items = SteadyPopulation(events.users, n_users, timeline.rounds), None
+            users, items = SteadyPopulation(events.users, n_users, timeline), None
         elif data.people and lists_people(data):
             users = courses([events.users, events.items], n_users)
             items = users if fits_items else None

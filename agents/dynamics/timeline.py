@@ -9,7 +9,7 @@ from recloop.agents.dynamics.constants import (
     DEFAULT_HORIZON,
     MOST_EVENTS,
     MOST_LOGS,
-    STEADY_LIFE,
+    STEADY_ROUND,
     STRETCHES,
 )
 from recloop.arrays import Floats, Ids
@@ -41,7 +41,7 @@ class Timeline:
     @classmethod
     def of(cls, data: Dataset, rounds: int, seconds: float | None) -> "Timeline":
         """`seconds` is the length of a round, if the log has times."""
-        events = len(data.events) / STEADY_LIFE
+        events = STEADY_ROUND * len(data.events)
         if seconds and data.events.times is not None:
             events = seconds * events_a_second(data.events.times, rounds * seconds)
         most = min(MOST_EVENTS, MOST_LOGS * len(data.events))

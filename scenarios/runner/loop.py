@@ -99,9 +99,9 @@ class SharedFit:
 
 
 def _recent_pace(data: Dataset) -> Counts:
-    """Each user's events of late. Those users stand for the ones to come."""
-    recent = latest_share(data, DEFAULT_HORIZON) if data.span else data
-    return recent.user_counts if len(recent.events) else data.user_counts
+    """Each user's events of late, who stand for those to come. With no times, all have one pace."""
+    recent = latest_share(data, DEFAULT_HORIZON).user_counts if data.span else 0 * data.user_counts
+    return recent if recent.any() else data.user_counts.clip(max=1)
 
 
 def replicate(

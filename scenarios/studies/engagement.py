@@ -84,7 +84,7 @@ class EngagementSplit(Split):
             counts = np.bincount(pairs.items[predicted & counted], minlength=len(training.items))
             # The pairs are given, so raw has no eligibility to allow for.
             observed = ObservedAndExpected.of(
-                segment, counts * 1.0, segment.weights, np.ones(len(counts), bool)
+                segment, np.ones(len(counts), bool), counts * 1.0, segment.weights
             )
             metrics = observed.read(segment, tracked)
             if segment.level == segments[0].level:

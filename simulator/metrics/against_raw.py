@@ -46,6 +46,8 @@ class ObservedAndExpected:
     """The new events of each unit."""
     rates: Floats
     """What each unit would expect of as many events, drawn in proportion to the starting counts."""
+    squares: Floats
+    """By how much the variance of that falls short of a Poisson count's."""
     present: Mask
     """The units that were in the catalogue."""
     start: Floats | None = None
@@ -53,19 +55,26 @@ class ObservedAndExpected:
 
     @classmethod
     def of(
-        cls, segment: Segment, counts: Floats, rates: Floats, live: Mask
+        cls,
+        segment: Segment,
+        live: Mask,
+        counts: Floats,
+        rates: Floats,
+        squares: Floats | None = None,
     ) -> "ObservedAndExpected":
         """From values for each item. The rates are scaled to the segment's own number of events."""
         counts, rates = segment.add_up(counts), segment.add_up(rates)
         if counts.any():
             rates = rates * (counts.sum() / rates.sum() if rates.any() else nan)
-        return cls(counts, rates if counts.any() else counts, segment.add_up(live) > 0)
+        squares = np.zeros(len(counts)) if squares is None else segment.add_up(squares)
+        return cls(counts, rates if counts.any() else counts, squares, segment.add_up(live) > 0)
 
     def __add__(self, later: "ObservedAndExpected") -> "ObservedAndExpected":
         return replace(
             self,
             counts=self.counts + later.counts,
             rates=self.rates + later.rates,
+            squares=self.squares + later.squares,
             present=self.present | later.present,
         )
 
@@ -85,7 +94,7 @@ class ObservedAndExpected:
         raw = (
             None
             if np.isnan(rates).any()
-            else CountStatistics.expected(rates, start)
+            else CountStatistics.expected(rates, start, self.squares[units])
             if new.any()
             else real
         )

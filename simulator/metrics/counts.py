@@ -78,10 +78,16 @@ class CountStatistics:
         )
 
     @classmethod
-    def expected(cls, rates: Floats, start: Array | None = None) -> "CountStatistics":
-        """What to expect if each item adds a Poisson number of events to its `start`."""
+    def expected(
+        cls, rates: Floats, start: Array | None = None, squares: Floats | float = 0.0
+    ) -> "CountStatistics":
+        """What to expect if each item adds a Poisson number of events to its `start`.
+
+        `squares` lower its variance, as for a sum of chances whose squares add up to that.
+        """
         base = np.zeros(len(rates), np.int64) if start is None else start.astype(np.int64)
-        return cls(base + rates, *_expect(base, rates, 0.0))
+        chances = (squares / rates.clip(1e-300)).clip(max=0.95).astype(np.float64)
+        return cls(base + rates, *_expect(base, rates, chances))
 
     @classmethod
     def thinned(cls, counts: Array, events: float) -> "CountStatistics":
@@ -90,7 +96,8 @@ class CountStatistics:
         if events >= total:
             return cls.of(counts)
         means = counts * (events / total)
-        return cls(means, *_expect(np.zeros(len(counts), np.int64), means, events / total))
+        chances = np.full(len(counts), events / total)
+        return cls(means, *_expect(np.zeros(len(counts), np.int64), means, chances))
 
     @property
     def events(self) -> float:
@@ -121,10 +128,10 @@ class CountStatistics:
 
 
 @compiled
-def _expect(base: Counts, means: Floats, chance: float) -> tuple[Floats, float, float]:
+def _expect(base: Counts, means: Floats, chances: Floats) -> tuple[Floats, float, float]:
     """`reached`, `gaps` and `log_mass` for independent counts, each `base` plus a random part.
 
-    That part has the given mean. It is binomial with this `chance`, or Poisson if the chance is 0.
+    That part has the given mean. It is binomial with its chance, or Poisson if that is 0.
     With N(t) items at t or below, the gaps are the sum over t of N(t) (n - N(t)).
     """
     size, top = len(means), 0
@@ -133,7 +140,7 @@ def _expect(base: Counts, means: Floats, chance: float) -> tuple[Floats, float, 
     at, variance, mass = np.zeros(top + 1), np.zeros(top + 1), np.empty(top + 1)
     reached = np.ones(size)
     for item in range(size):
-        mean = means[item]
+        mean, chance = means[item], chances[item]
         low = max(0, int(mean - 6 * sqrt(mean)))
         high = int(mean + 6 * sqrt(mean)) + 6 if mean > 0 else 0
         height, total = 1.0, 0.0

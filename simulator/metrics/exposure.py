@@ -21,17 +21,20 @@ def count_events(
     *batches: Events,
     distinct: bool = False,
 ) -> Iterator[tuple[list[ObservedAndExpected], float]]:
-    """For each segment: each batch against raw, and how far the catalogue is used up."""
-    shared: dict[str, tuple[list[Floats], Floats, float]] = {}
+    """For each segment: each batch against raw, and how far the catalogue is used up.
+
+    With `distinct`, raw gives no user an item twice.
+    """
+    shared: dict[str, tuple[list[Floats], Floats, Floats, float]] = {}
     live = eligibility.columns != NONE
     for segment in segments:
         # Segments of the same users share one pass over the log.
         who = "all" if segment.members is None else segment.group
         if who not in shared:
             shared[who] = _expect(segment, users, eligibility, batches, distinct)
-        counts, rates, used_up = shared[who]
-        pairs = zip(counts, rates.T, strict=True)
-        yield [ObservedAndExpected.of(segment, *pair, live) for pair in pairs], used_up
+        counts, rates, squares, used_up = shared[who]
+        columns = zip(counts, rates.T, squares.T, strict=True)
+        yield [ObservedAndExpected.of(segment, live, *own) for own in columns], used_up
 
 
 def measure_lists(
@@ -91,8 +94,8 @@ def _expect(
     eligibility: Eligibility,
     batches: Sequence[Events],
     distinct: bool,
-) -> tuple[list[Floats], Floats, float]:
-    """For each batch, the items' counts and raw rates; and how far the catalogue is used up."""
+) -> tuple[list[Floats], Floats, Floats, float]:
+    """For each batch, the items' counts, raw rates and their squares; and what is used up."""
     n_users, n_items = eligibility.barred.shape
     if segment.members is not None:
         users = users[segment.members[users]]
@@ -100,6 +103,10 @@ def _expect(
     events = np.stack(
         [np.bincount(batch.users, minlength=n_users)[users] for batch in batches], axis=1
     )
-    rates, open_share = eligibility.expected_counts(users, events * 1.0, segment.weights, distinct)
+    if distinct:
+        rates, squares, open_share = eligibility.expected_once(users, events * 1.0, segment.weights)
+    else:
+        rates, open_share = eligibility.expected_counts(users, events * 1.0, segment.weights)
+        squares = np.zeros_like(rates)
     counts = [np.bincount(batch.items, minlength=n_items) * 1.0 for batch in batches]
-    return counts, rates, 1 - mean_or_nan(open_share)
+    return counts, rates, squares, 1 - mean_or_nan(open_share)

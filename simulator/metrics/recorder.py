@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -44,7 +45,7 @@ class MetricHistory:
         self._pools_lists = pools_lists
         self._pooled_from = rounds - ceil(rounds / 4) + 1
         nothing = np.zeros(len(segment.units))
-        total = ObservedAndExpected(nothing, nothing, segment.published, segment.start)
+        total = ObservedAndExpected(nothing, nothing, nothing, segment.published, segment.start)
         self.counts = {"total": total}
         """The `total`, the last quarter's `engagement`, and its `exposure` or the last round's."""
         self.rounds: list[ByBasis] = [{"total": total.read(segment, tracked)}]
@@ -129,7 +130,10 @@ class Recorder:
         for name, count in zip(self._types, with_items.type_counts(len(self._types)), strict=True):
             self._types[name] += count
 
-        counted = _count(self._listed, done.visit, slots, feedback.engaged)
+        # A round may have a handful of visitors, so `used_up` is of all the active users.
+        active = np.flatnonzero(done.active).astype(np.int32)
+        visit = done.visit if done.visit.pages is None else replace(done.visit, users=active)
+        counted = _count(self._listed, visit, slots, feedback.engaged)
         for history, ((exposure, engagement), used_up) in counted:
             segment, included = history.segment, history.segment.includes(slots)
             of_lists = measure_lists(segment, exposure, slots, history.tracked) | {

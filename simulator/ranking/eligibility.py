@@ -65,24 +65,31 @@ class Eligibility:
         self.strike_out(users, table)
         return np.maximum(table, 0, out=table)
 
-    def expected_counts(
-        self, users: Ids, events: Floats, weights: Array, distinct: bool = False
-    ) -> tuple[Floats, Floats]:
+    def expected_once(
+        self, users: Ids, events: Floats, weights: Array
+    ) -> tuple[Floats, Floats, Floats]:
+        """As `expected_counts`, but no user has an item twice, which matters once they have many.
+
+        Between the two it returns, for each rate, the sum of the users' squared chances.
+        """
+        weights, barred = self.if_live(weights), self.barred
+        # Items of nearly equal weight share a level, so a user's work is not by the item.
+        steps = np.round(_LEVELS_A_DOUBLING * np.log2(weights.clip(1e-9))).astype(np.int64)
+        levels = (np.cumsum(np.bincount(steps - steps.min()) > 0) - 1)[steps - steps.min()]
+        means = np.bincount(levels, weights) / np.bincount(levels)
+        sums, open_share = _expected_once(
+            barred.indptr, barred.indices, users, events, levels, means
+        )
+        scale = (weights / means[levels].clip(1e-300))[:, None]
+        return sums[..., 0].clip(0) * scale, sums[..., 1].clip(0) * scale**2, open_share
+
+    def expected_counts(self, users: Ids, events: Floats, weights: Array) -> tuple[Floats, Floats]:
         """Share out users' events over their eligible items, in proportion to `weights`.
 
         `events` is users x columns, for several sets of events at once. Returns what each item
         expects (items x columns), and the share of all weight that is open to each user.
-        If `distinct`, no user has an item twice, which matters once they have many.
         """
         weights = self.if_live(weights)
-        if distinct:
-            # Items of nearly equal weight share a level, so a user's work is not by the item.
-            steps = np.round(_LEVELS_A_DOUBLING * np.log2(weights + 1e-300))
-            levels = np.unique(steps, return_inverse=True)[1]
-            means = np.bincount(levels, weights) / np.bincount(levels)
-            barred = self.barred.indptr, self.barred.indices
-            rates, open_share = _expected_once(*barred, users, events, levels, means)
-            return np.maximum(rates, 0) * (weights / (means[levels] + 1e-300))[:, None], open_share
         rates, open_share = _expected_counts(
             self.barred.indptr, self.barred.indices, users, events, weights
         )
@@ -158,8 +165,8 @@ def _expected_once(
     """
     sizes = np.bincount(levels) * (weights > 0) * 1.0
     total = (sizes * weights).sum()
-    credited = np.zeros((events.shape[1], len(weights)))
-    rates = np.zeros((len(levels), events.shape[1]))
+    credited = np.zeros((len(weights), events.shape[1], 2))
+    sums = np.zeros((len(levels), events.shape[1], 2))
     open_share, free, chances = np.zeros(len(users)), sizes.copy(), sizes.copy()
     for row, user in enumerate(users):
         theirs = barred[starts[user] : starts[user + 1]]
@@ -186,13 +193,12 @@ def _expected_once(
                 time += (wanted - drawn) / slope
             for level in range(len(weights)):
                 chances[level] *= wanted / drawn
-                credited[column, level] += chances[level]
+                credited[level, column, 0] += chances[level]
+                credited[level, column, 1] += chances[level] ** 2
             for item in theirs:
-                rates[item, column] -= chances[levels[item]]
-    for item, level in enumerate(levels):
-        for column in range(events.shape[1]):
-            rates[item, column] += credited[column, level]
-    return rates, open_share
+                sums[item, column, 0] -= chances[levels[item]]
+                sums[item, column, 1] -= chances[levels[item]] ** 2
+    return sums + credited[levels], open_share
 
 
 @compiled

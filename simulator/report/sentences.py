@@ -224,7 +224,7 @@ def _newcomers(outcomes: Outcomes, cells: Sequence[Cell], fitted: Mapping[str, A
         share = f"{repeats:.0%}" if repeats >= 0.01 else "under 1%"
         text += f" Users repeat as they do in the log, where {share} of events are repeats."
     if fitted["round_seconds"] is None:
-        text += " The log has no times, so newcomers replace 1% of the users in each round."
+        text += " The log has no times, so newcomers just replace those who leave."
     return text
 
 
