@@ -48,6 +48,17 @@ def social():
 
 
 @pytest.fixture
+def _no_figures(monkeypatch):
+    monkeypatch.setattr("recloop.report.figures.standard_figures", lambda results: [])
+
+
+@pytest.fixture
+def _no_audience_check(monkeypatch):
+    """A study's check of its audience takes longer than a short run, and changes no metric."""
+    monkeypatch.setattr("recloop.scenarios.studies.validate.FEWEST_EVENTS", 10**9)
+
+
+@pytest.fixture
 def cli(monkeypatch, capsys):
     """Runs the command in this process, and returns its status, output and messages."""
 

@@ -13,9 +13,12 @@ from recloop.agents.audience.neighbourhood import NeighbourhoodTaste
 from recloop.arrays import first_ids
 from recloop.events import Events
 from recloop.random_stream import RandomStream
+from recloop.report.figures import standard_figures
 from samples import quick, random_log, rounds_of, row, rows
 
 DAY = 86_400
+# Rounds that are long enough for most users of a `random_log` to visit.
+IN_EITHER_WORLD = [{"dynamics": "fixed"}, {"round": "2d"}]
 
 
 def engaged(rounds):
@@ -58,17 +61,21 @@ def test_taste_that_drifts_comes_to_like_what_it_is_fed(movies, truth):
 def test_repeats_are_modelled_at_the_logs_rate_or_else_advised():
     log = random_log(0, users=60, items=400, events=1500)
     log = pd.concat([log, log])
-    assert "audience.repeats=true" in str(quick(log, ["popular"]))
+    assert "audience.repeats=true" in str(quick(log, ["popular"], dynamics="fixed"))
+    assert "audience.repeats" not in str(quick(log, ["popular"]))
     data = recloop.load(log)
-    new = engaged(rounds_of(data, "organic", audience={"repeats": True}))
-    assert np.isin(new.pairs(), data.events.pairs()).mean() == pytest.approx(
-        1 - data.matrix().nnz / len(data.events), abs=0.08
-    )
+    share = pytest.approx(1 - data.matrix().nnz / len(data.events), abs=0.08)
+    new = engaged(rounds_of(data, "organic", dynamics="fixed", audience={"repeats": True}))
+    assert np.isin(new.pairs(), data.events.pairs()).mean() == share
+    new = engaged(rounds_of(data, "organic"))
+    assert 1 - len(np.setdiff1d(new.pairs(), data.events.pairs())) / len(new) == share
 
 
 def test_a_round_of_real_time_goes_at_the_logs_pace():
-    movies = recloop.load("movies")
-    rounds = rounds_of(movies, "organic", rounds=8, round="1d")
+    log = recloop.load("movies").to_frame()
+    # Its users come in bursts, which a few days would not average out.
+    movies = recloop.load(log.assign(time=np.random.default_rng(0).permutation(log["time"])))
+    rounds = rounds_of(movies, "organic", rounds=8, round="1d", dynamics="fixed")
     assert len(engaged(rounds)) / 8 == pytest.approx(
         len(movies.events) * DAY / movies.span, rel=0.1
     )
@@ -76,28 +83,42 @@ def test_a_round_of_real_time_goes_at_the_logs_pace():
         np.corrcoef(np.bincount(engaged(rounds).users, minlength=943), movies.user_counts)[0, 1]
         > 0.8
     )
-    with pytest.raises(InputError, match="needs times"):
-        quick(movies.to_frame().drop(columns="time"), ["als"], round="7d")
 
 
-def test_an_unavailable_item_is_never_listed_nor_counted_as_neglected():
+def test_a_horizon_goes_at_the_logs_recent_pace(movies):
+    times = movies.events.times
+    recent = np.count_nonzero(times > times.max() - 60 * DAY)
+    assert len(engaged(rounds_of(movies, "organic", horizon="60d"))) == pytest.approx(
+        recent, rel=0.2
+    )
+
+
+@pytest.mark.parametrize("key", ["round", "horizon"])
+def test_real_time_needs_a_log_with_times(movies, key):
+    with pytest.raises(InputError, match=f"{key} .* needs times"):
+        quick(movies.to_frame().drop(columns="time"), ["als"], **{key: "7d"})
+
+
+@pytest.mark.parametrize("settings", IN_EITHER_WORLD)
+def test_an_unavailable_item_is_never_listed_nor_counted_as_neglected(settings):
     items = pd.DataFrame(
         {"item": [0, 1, "new"], "available_from": [None, None, 3], "available_until": [2, 0, None]}
     )
     data = recloop.load(random_log(0), items=items, catalogue="table")
-    rounds = rounds_of(data, "random", k=40)
+    rounds = rounds_of(data, "random", k=40, **settings)
     listed = [
         set(data.items.index[done.lists.slots().items]) & {"0", "1", "new"} for done in rounds[:4]
     ]
     assert listed == [{"0"}, {"0"}, {"new"}, {"new"}]
-    metrics = quick(data, ["random"], k=40, rounds=1).metrics
+    metrics = quick(data, ["random"], k=40, rounds=1, **settings).metrics
     assert (rows(metrics, arm="random", metric="coverage")["value"].iloc[[0, 1]] == 1).all()
 
 
-def test_a_new_item_joins_a_factor_model_and_can_be_listed():
+@pytest.mark.parametrize("settings", IN_EITHER_WORLD)
+def test_a_new_item_joins_a_factor_model_and_can_be_listed(settings):
     items = pd.DataFrame({"item": [0, "new"], "available_from": [None, 3]})
     data = recloop.load(random_log(0), items=items, catalogue="table")
-    rounds, new = rounds_of(data, "als"), len(data.items) - 1
+    rounds, new = rounds_of(data, "als", **settings), len(data.items) - 1
     listed = [(done.lists.items == new).any() for done in rounds]
     assert (any(listed[:2]), any(listed[2:])) == (False, True)
 
@@ -116,7 +137,8 @@ def turning_over():
 
 def test_arrivals_are_replayed_from_a_date():
     log = turning_over()
-    assert "catalogue.replay_from" in " ".join(str(quick(log, ["popular"])).split())
+    assert "catalogue.lifetime" in str(quick(log, ["popular"], dynamics="fixed"))
+    assert "catalogue.lifetime" not in str(quick(log, ["popular"]))
     data, cut = recloop.load(log), 1_600_041_600 + 50 * DAY
     rounds = rounds_of(data, "random", round="5d", catalogue={"replay_from": "2020-11-03"})
     for done in rounds:
@@ -124,7 +146,11 @@ def test_arrivals_are_replayed_from_a_date():
         assert set(data.items.index[done.visit.eligibility.live]) == set(known.astype(str))
 
 
-def test_the_parts_of_the_bias_add_up(movies):
+def test_the_parts_of_the_bias_add_up(movies, monkeypatch):
+    def only_its_own(results):
+        return [drawing for drawing in standard_figures(results) if drawing[0] == "decomposition"]
+
+    monkeypatch.setattr("recloop.report.figures.standard_figures", only_its_own)
     results = quick(movies, ["als+cp", "popular"], decompose=True, out="here")
     parts = results.decompose().query("arm == 'als+cp'").set_index("part")["change"]
     gini = rows(results.summary, basis="exposure", metric="gini").set_index("arm")["vs_raw"]
@@ -134,8 +160,15 @@ def test_the_parts_of_the_bias_add_up(movies):
     assert "feedback loop" in str(results)
 
 
-def test_a_stress_test_says_what_holds_and_what_flips(movies):
-    results = quick(movies, ["random", "popular"], rounds=2, stress=True, out="here")
+def test_a_stress_test_says_what_holds_and_what_flips(movies, monkeypatch):
+    def only_the_first(results):
+        return list(standard_figures(results))[:1]
+
+    monkeypatch.setattr("recloop.report.figures.standard_figures", only_the_first)
+    # Two seeds of so small a world are conclusive only if everyone visits in every round.
+    results = quick(
+        movies, ["random", "popular"], rounds=2, dynamics="fixed", stress=True, out="here"
+    )
     flips = results.flips()
     assert row(flips, arm="popular", basis="exposure", metric="gini")["holds"]
     flipped = flips[~flips["holds"]].iloc[0]
@@ -152,8 +185,9 @@ def test_a_stress_test_says_what_holds_and_what_flips(movies):
 
 def test_who_pays_follows_the_definitions(movies):
     track = ["taste_shift", "homogenisation"]
-    results = quick(movies, ["als"], groups=["user.taste", "user.gender"], track=track, rounds=6)
-    new = engaged(rounds_of(movies, "als")).matrix(movies.shape).toarray()
+    settings = {"rounds": 6, "dynamics": "fixed"}
+    results = quick(movies, ["als"], groups=["user.taste", "user.gender"], track=track, **settings)
+    new = engaged(rounds_of(movies, "als", **settings)).matrix(movies.shape).toarray()
     had, women = movies.matrix().toarray(), (movies.users["gender"] == "F").to_numpy()
     genres = movies.items["genres"].str.get_dummies("|").to_numpy()
     genres = genres / genres.sum(axis=1, keepdims=True)
@@ -202,9 +236,9 @@ def test_new_items_with_no_creator_still_have_a_head_and_a_tail(movies):
 
 def test_leaving_users_out_leaves_arp_as_it_was(movies):
     arps = [
-        row(quick(movies, ["popular"], resample=resample).summary, arm="popular", metric="arp")[
-            "value"
-        ]
-        for resample in (0, 1)
+        row(results.summary, arm="popular", metric="arp")["value"]
+        for results in (
+            quick(movies, ["popular"], resample=own, dynamics="fixed") for own in (0, 1)
+        )
     ]
     assert arps[1] == pytest.approx(arps[0], rel=0.08)

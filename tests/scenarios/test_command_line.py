@@ -6,6 +6,7 @@ import pytest
 
 import recloop
 from recloop.agents.registry import BUILT_IN
+from recloop.report.figures import standard_figures
 from recloop.scenarios.config.files import bundled
 from recloop.scenarios.config.overrides import build_scenario
 from samples import SMALL_FLAGS
@@ -39,7 +40,7 @@ def test_run_prints_a_verdict_and_fills_the_folder(cli):
         (["--arm", "als+pc"], "unknown re-ranker"),
         (["--arm", "cp"], "is a re-ranker"),
         (["--arm", "als++cp"], "a model and any re-rankers"),
-        (["--set", "round=3"], 'Did you mean "rounds"'),
+        (["--set", "round=3"], 'For a count, set "rounds"'),
         (["--set", "adoption=1"], 'Did you mean "audience.adoption"'),
         (["--set", "models.als.factor=3"], 'Did you mean "models.als.factors"'),
         (["--set", "audience.adoption=2"], "less than or equal to 1"),
@@ -107,6 +108,10 @@ def test_the_scripts_run(script, monkeypatch):
     def shortened(study):
         return lambda *given, **settings: study(*given, **settings | {"rounds": 2, "seeds": 2})
 
+    def first_figure(results):
+        return list(standard_figures(results))[:1]
+
+    monkeypatch.setattr("recloop.report.figures.standard_figures", first_figure)
     for name in ("run", "sweep"):
         monkeypatch.setattr(recloop, name, shortened(getattr(recloop, name)))
     runpy.run_path(str(script), run_name="__main__")

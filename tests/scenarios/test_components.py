@@ -1,5 +1,6 @@
 """Built-ins and plug-ins are one kind of thing, each on its own schedule."""
 
+from itertools import groupby
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,6 +13,8 @@ from recloop import InputError
 from recloop.agents.registry import BUILT_IN
 from samples import SMALL_FLAGS, quick, rounds_of, row, rows
 
+pytestmark = pytest.mark.usefixtures("_no_figures", "_no_audience_check")
+
 ALS, CP = recloop.built_in("als"), recloop.built_in("cp")
 
 
@@ -23,7 +26,7 @@ def assert_same_runs(results, *arms):
 
 
 def lists_of(data, arm, **settings):
-    return np.array([done.lists.items for done in rounds_of(data, arm, **settings)])
+    return [done.lists.items.tolist() for done in rounds_of(data, arm, **settings)]
 
 
 def test_a_built_in_can_be_passed_as_a_class_subclassed_or_wrapped(movies):
@@ -37,6 +40,9 @@ def test_a_built_in_can_be_passed_as_a_class_subclassed_or_wrapped(movies):
         def fit(self, log):
             self.inner = getattr(self, "inner", None) or ALS(luck=self.luck)
             self.inner.fit(log)
+
+        def fold_in(self, engaged):
+            self.inner.fold_in(engaged)
 
         def score(self, users, items):
             return self.inner.score(users, items)
@@ -97,7 +103,7 @@ def test_a_reranker_has_its_own_schedule_and_everyone_observes_every_round(movie
     fits = [rounds(who, "fit") for who in ("Frozen", "Eager", "Slow")]
     assert fits == [[0], [0, 1, 2, 3], [0, 2]]
     assert rounds("Frozen", "observe") == rounds("Slow", "observe") == [1, 2, 3, 4]
-    assert rounds("Eager", "rerank") == [1, 2, 3, 4]
+    assert [number for number, _ in groupby(rounds("Eager", "rerank"))] == [1, 2, 3, 4]
 
 
 def test_a_built_in_reranker_learns_under_a_frozen_model(movies):
@@ -106,19 +112,21 @@ def test_a_built_in_reranker_learns_under_a_frozen_model(movies):
         lists_of(movies, "als+discount", **frozen, **{"rerankers.discount.retrain_every": every})
         for every in (1, 0)
     )
-    assert (learning == fixed).all(axis=(1, 2)).tolist() == [True] + [False] * 5
+    assert [own == other for own, other in zip(learning, fixed, strict=True)] == [True] + [
+        False
+    ] * 5
 
 
 def test_in_a_chain_each_reranker_starts_from_the_list_before_it(movies):
     alone = {name: lists_of(movies, f"als+{name}") for name in ("cp", "fair")}
-    assert (lists_of(movies, "als+fair+cp", rerankers={"cp": {"weight": 0}}) == alone["fair"]).all()
-    assert (lists_of(movies, "als+xq+cp", rerankers={"xq": {"weight": 0}}) == alone["cp"]).all()
+    assert lists_of(movies, "als+fair+cp", rerankers={"cp": {"weight": 0}}) == alone["fair"]
+    assert lists_of(movies, "als+xq+cp", rerankers={"xq": {"weight": 0}}) == alone["cp"]
     both = lists_of(movies, "als+fair+cp")
-    assert all((both[0] != own[0]).any() for own in alone.values())
+    assert all(both[0] != own[0] for own in alone.values())
 
 
 def test_from_no_history_als_knows_nothing_and_then_learns():
-    results = quick("movies", ["als", "random"], history=0, rounds=12, seeds=2)
+    results = quick("movies", ["als", "random"], history=0, rounds=12, dynamics="fixed")
     utility = rows(results.metrics, metric="utility").pivot_table("value", "round", "arm")
     assert utility["als"][1] == pytest.approx(utility["random"][1], abs=0.01)
     assert utility["als"][1] + 0.05 < utility["als"][4] < utility["als"][12]
@@ -140,8 +148,11 @@ def test_every_built_in_can_start_from_nothing(social, movies, kind):
     arms = [*BUILT_IN["models"], *(f"als+{name}" for name in BUILT_IN["rerankers"])]
     data = movies if kind == "item-to-user" else social
     results = quick(data, arms, history=0, rounds=3, seeds=1, kind=kind)
-    events = results.metrics.query("basis == 'exposure' and metric == 'events'")
-    assert set(events["value"]) == {10 * len(data.users)}
+    table = results.metrics.query("level == @results.experiment.level and arm != 'organic'")
+    slots = table.query("basis == 'exposure' and metric == 'events'")["value"]
+    assert len(slots) == 3 * len(arms)
+    assert ((slots > 0) & (slots % 10 == 0)).all()
+    assert "were short" not in " ".join(str(results).split())
 
 
 class Retire(recloop.Process):
@@ -157,24 +168,29 @@ class Retire(recloop.Process):
 def test_a_process_changes_its_own_run_alike_in_every_arm(movies):
     one, two = (quick(movies, ["als"], processes=[Retire], jobs=jobs) for jobs in (1, 2))
     pd.testing.assert_frame_equal(one.metrics, two.metrics, check_exact=True)
-    slots = rows(one.metrics, basis="exposure", metric="events")
+    visitors = rows(one.metrics, metric="active_users")
+    visitors = visitors.pivot_table("value", "round", ["arm", "seed"])
+    assert visitors["als"].equals(visitors["organic"])
+    closed = quick(movies, ["popular"], processes=[Retire], dynamics="fixed").metrics
+    slots = rows(closed, basis="exposure", metric="events")
     slots = slots.pivot_table("value", "round", ["arm", "seed"])
-    assert slots["als"].equals(slots["organic"])
-    assert slots["als"].mean(axis=1).tolist() == pytest.approx(
+    assert slots["popular"].equals(slots["organic"])
+    assert slots["popular"].mean(axis=1).tolist() == pytest.approx(
         1500 * 0.7 ** np.arange(1, 5), rel=0.2
     )
     assert not set(one.impressions("als").query("round == 4")["item"]) & set(movies.items.index[:4])
     recloop.testing.check_process(Retire, chance=0.9)
 
 
-def test_a_process_in_a_file_can_be_swept_and_stored(cli, monkeypatch):
-    monkeypatch.setattr("recloop.report.figures.standard_figures", lambda results: [])
+def test_a_process_in_a_file_can_be_swept_and_stored(cli):
     Path("leave.py").write_text(
         "import recloop\nclass Leave(recloop.Process):\n"
         "    class Options(recloop.Process.Options):\n        users: int = 1\n"
         "    def update(self, state, round):\n        state.active[: self.options.users] = False"
     )
-    Path("s.toml").write_text('rounds = 1\nseeds = 1\n[processes.leave]\ntype = "leave:Leave"')
+    Path("s.toml").write_text(
+        'dynamics = "fixed"\nrounds = 1\nseeds = 1\n[processes.leave]\ntype = "leave:Leave"'
+    )
     grid = ["--grid", "processes.leave.users=50,100"]
     assert cli("sweep", "s.toml", *grid, *SMALL_FLAGS, "--jobs", 1, "--out", "here")[0] == 0
     again = recloop.run("here/scenario.toml", jobs=1, progress=False)
@@ -195,12 +211,9 @@ def test_a_process_that_breaks_the_state_is_named():
 def test_a_metric_can_see_the_truth(movies):
     class Liking(recloop.Metric):
         def per_user(self, done):
-            lists = done.lists
-            return (
-                self.truth.liking(lists.users.repeat(10), lists.items.ravel())
-                .reshape(-1, 10)
-                .mean(1)
-            )
+            slots, everyone = done.lists.slots(), len(done.active)
+            sums = np.bincount(slots.users, self.truth.liking(slots.users, slots.items), everyone)
+            return sums * everyone / len(slots)  # so that their mean is that of the slots
 
     table = quick(movies, ["als"], track=[Liking]).metrics
     own, utility = (rows(table, metric=metric)["value"] for metric in ("Liking", "utility"))

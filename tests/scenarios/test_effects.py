@@ -73,6 +73,7 @@ def test_every_function_refuses_what_it_does_not_use(call):
         call()
 
 
+@pytest.mark.usefixtures("_no_figures")
 def test_a_file_may_serve_several_commands_and_is_told_what_was_not_used(cli):
     Path("s.toml").write_text(
         'arms = ["als", "bpr"]\nrounds = 2\nseeds = 1\ngroups = ["user.taste"]\n'

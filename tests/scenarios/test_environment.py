@@ -13,10 +13,7 @@ from recloop.core.environment import Environment
 from recloop.metrics import gini
 from samples import SMALL_FLAGS, quick, random_log, rows
 
-
-@pytest.fixture(autouse=True)
-def _no_figures(monkeypatch):
-    monkeypatch.setattr("recloop.report.figures.standard_figures", lambda results: [])
+pytestmark = pytest.mark.usefixtures("_no_figures", "_no_audience_check")
 
 
 def by_popularity(environment, seeds):
@@ -32,6 +29,7 @@ def by_popularity(environment, seeds):
     ("world", "settings"),
     [
         ("movies", {"groups": ["user.gender"], "audience": {"visiting": 0.5}}),
+        ("movies", {"dynamics": "fixed", "audience": {"visiting": 0.5}}),
         ("social", {}),
         ("social", {"kind": "user-to-user"}),
     ],
@@ -58,55 +56,66 @@ def test_a_change_to_the_log_does_not_reach_the_next_run(movies):
     environment = recloop.Environment(data=movies, rounds=2)
     environment.log.item_counts[:] = 0
     environment.reset()
-    assert (environment.log.item_counts == movies.item_counts).all()
+    known, invented = np.split(environment.log.item_counts, [len(movies.items)])
+    assert (known == movies.item_counts).all()
+    assert not invented.any()
 
 
 def test_the_truth_is_what_utility_averages(movies):
     environment = recloop.Environment(data=movies, rounds=1)
-    lists = environment.top(environment.log.item_counts)
-    liking = environment.liking(environment.visit.users[:, None], lists)
-    environment.step(lists)
+    likings = []
+    while not environment.done:
+        lists = environment.top(environment.log.item_counts)
+        likings.extend(environment.liking(environment.visit.users[:, None], lists).ravel())
+        environment.step(lists)
     utility = rows(environment.results().metrics, arm="mine", metric="utility")["value"]
-    assert utility.item() == pytest.approx(liking.mean())
+    assert utility.item() == pytest.approx(np.mean(likings))
 
 
 def test_a_mistake_is_named_and_loses_no_round(movies):
     environment = recloop.Environment(data=movies, rounds=1)
     good = environment.top(environment.log.item_counts)
-    seen = good.copy()
-    seen[movies.events.users[0], 0] = movies.events.items[0]
+    seen, visitor = good.copy(), environment.visit.users[0]
+    seen[0, 0] = movies.events.items[movies.events.users == visitor][0]
     for call, cause in [
         (lambda: environment.step(seen), "ineligible"),
         (lambda: environment.step(good[1:]), "shape"),
         (lambda: environment.step(good[:, [0] * 10]), "duplicates"),
-        (lambda: environment.top(np.full(len(movies.items), np.nan)), "NaN"),
+        (lambda: environment.top(np.full(len(environment.log.data.items), np.nan)), "NaN"),
         (lambda: environment.liking([0], [10**6]), "positions"),
         (environment.results, "0 of 1 rounds"),
     ]:
         with pytest.raises(InputError, match=cause):
             call()
     environment.step(good)
+    while not environment.done:
+        environment.step(environment.top(environment.log.item_counts))
     with pytest.raises(InputError, match="reset"):
         environment.step(good)
 
 
-@pytest.mark.parametrize("settings", [{}, {"round": "60d", "audience": {"repeats": True}}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"dynamics": "fixed", "round": "60d", "audience": {"repeats": True}}]
+)
 def test_the_rows_of_a_run_give_its_metrics(movies, settings):
     results = quick(movies, ["als+cp"], **settings)
     impressions, events = results.impressions("als+cp", 1), results.events("als+cp", 1)
+    environment = recloop.Environment(data=movies, rounds=4, seed=1, **settings)
+    live = environment.log.data.items.index[environment.state.listed.catalogue.is_live(3)]
 
     def value(basis, metric):
         found = rows(results.metrics, arm="als+cp", seed=1, round=3, basis=basis, metric=metric)
         return pytest.approx(found["value"].item())
 
     def gini_of(table):
-        return gini(table["item"].value_counts().reindex(movies.items.index, fill_value=0))
+        assert table["item"].isin(live).all()
+        return gini(table["item"].value_counts().reindex(live, fill_value=0))
 
     listed = impressions.query("round == 3 and source == 'list'")
     assert gini_of(listed) == value("exposure", "gini")
     assert listed.query("adopted")["engaged"].mean() == value("exposure", "engagement_rate")
     assert gini_of(events.query("round == 3")) == value("engagement", "gini")
-    assert (listed["rank"] == listed.groupby("user").cumcount() + 1).all()
+    assert (listed["rank"] == listed.groupby("user").cumcount() % 10 + 1).all()
     columns = ["round", "time", "user", "item", "source"]
     engaged, events = (
         own[columns].sort_values(columns, ignore_index=True)
@@ -130,9 +139,10 @@ def test_a_stored_run_gives_its_rows_unless_its_data_has_changed():
         opened.at({"k": 3}).events("als", 0)
 
 
+@pytest.mark.parametrize("dynamics", ["fitted", "fixed"])
 @pytest.mark.parametrize("length", [None, "7d"])
-def test_the_log_keeps_its_times(movies, length):
-    environment = recloop.Environment(data=movies, rounds=3, round=length)
+def test_the_log_keeps_its_times(movies, length, dynamics):
+    environment = recloop.Environment(data=movies, rounds=3, round=length, dynamics=dynamics)
     while not environment.done:
         environment.step(environment.top(environment.log.item_counts))
     end, log = movies.events.times.max(), environment.log

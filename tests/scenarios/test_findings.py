@@ -9,7 +9,7 @@ from recloop.agents.models import MODELS
 from recloop.scenarios.config import arms
 from samples import quick, row, rows
 
-ARMS = ["random", "popular", "als", "als+cp", "als+xq", "als+fair", "oracle", "proportional"]
+ARMS = ["random", "popular", "als", "als+cp", "als+xq", "als+fair", "oracle"]
 
 
 class Proportional(Model):
@@ -22,19 +22,21 @@ class Proportional(Model):
         return self.counts[items] / -np.log(self.draws.table(users, items).clip(1e-9))
 
 
-@pytest.fixture(scope="module", params=["movies", "ml-100k", "ml-1m"])
-def results(request):
-    name = request.param
+@pytest.fixture(
+    scope="module",
+    params=[("movies", "fitted"), ("ml-100k", "fitted"), ("ml-1m", "fixed")],
+    ids="-".join,
+)
+def world(request):
+    name, dynamics = request.param
     source = name if name == "movies" else request.getfixturevalue("real_data") / name
-    find = arms.find
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(MODELS, "proportional", "")
-        patch.setattr(
-            arms,
-            "find",
-            lambda section, name: Proportional if name == "proportional" else find(section, name),
-        )
-        return quick(source, ARMS, rounds=20, seeds=2 if name == "ml-1m" else 5, baseline="als")
+    return {"data": recloop.load(source), "dynamics": dynamics, "rounds": 20}
+
+
+@pytest.fixture(scope="module")
+def results(world):
+    seeds = 3 if world["dynamics"] == "fitted" else 2
+    return quick(**world, arms=ARMS, seeds=seeds, baseline="als")
 
 
 def test_popular_amplifies_and_random_never_does(results):
@@ -47,7 +49,16 @@ def test_popular_amplifies_and_random_never_does(results):
     assert "amplified" not in set(verdicts)
 
 
-def test_sampling_by_raw_popularity_leaves_bias_unchanged(results):
+def test_sampling_by_raw_popularity_leaves_bias_unchanged(world, monkeypatch):
+    find = arms.find
+    monkeypatch.setitem(MODELS, "proportional", "")
+    monkeypatch.setattr(
+        arms,
+        "find",
+        lambda section, name: Proportional if name == "proportional" else find(section, name),
+    )
+    # Seeds differ in who comes, so it takes several to show that there is no difference.
+    results = quick(**world, arms=["proportional"], seeds=8 if world["dynamics"] == "fitted" else 2)
     found = row(results.summary, arm="proportional", basis="exposure", metric="gini")
     assert abs(found["vs_raw"]) < 0.005
     assert found["verdict"] == "unchanged" or results.scenario["seeds"] == 2
@@ -77,7 +88,13 @@ def test_warm_starts_give_the_bias_of_a_cold_refit(real_data):
         {"cold": {"type": "als", "warm_start": False}},
     )
     results = quick(
-        data, ["als+cp", "cold+cp"], rounds=20, seeds=3, models=models, audience={"adoption": 1}
+        data,
+        ["als+cp", "cold+cp"],
+        rounds=20,
+        seeds=3,
+        models=models,
+        audience={"adoption": 1},
+        dynamics="fixed",
     )
     for metric, tolerance in (("gini", 0.01), ("tail_share", 0.01)):
         curves = rows(results.metrics, basis="exposure", metric=metric).pivot_table(

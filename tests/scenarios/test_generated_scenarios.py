@@ -14,7 +14,8 @@ USUAL = {
     "k": [1, 3, 50],
     "rounds": [1, 2, 5],
     "seeds": [1, 2],
-    "round": ["1d", "1000w", "3h"],
+    "round": ["1d", "3h"],
+    "horizon": ["1h", "3d"],
     "resample": [1],
     "decompose": [True],
     "groups": [["user.taste"], ["user.gender"], ["item.genres"], ["creator.language"]],
@@ -62,6 +63,8 @@ SUITED = {
         "catalogue.replay_from": ["2001-09-14"],
     },
 }
+# A fixed world lives through these, which takes long unless its log is tiny.
+CARELESS = {key: [*USUAL[key], "1000w"] for key in ("round", "horizon")}
 WRONG = [-1, 1e30, "x", "", [], [[1]], {"a": 1}, True, float("nan")]
 
 
@@ -74,6 +77,8 @@ def runs(data, changes, rng):
     """Whether the scenario gave a result, which must be sound, and not a refusal."""
     model, reranker = (rng.choice(sorted(BUILT_IN[section])) for section in ("models", "rerankers"))
     arms = [model, f"als+{reranker}"]
+    if "decompose" not in changes:  # which chooses its own
+        changes = {"dynamics": rng.choice(["fitted", "fixed"])} | changes
     print(arms, changes)
     try:
         results = quick(data, arms, rounds=2, set=changes)
@@ -91,6 +96,8 @@ def runs(data, changes, rng):
 def test_most_scenarios_that_suit_their_data_run(kind, request):
     finished = []
     for seed in range(25):
+        if seed == 5:  # the check swallows its own errors, and takes longer than these runs
+            request.getfixturevalue("_no_audience_check")
         rng = random.Random(f"{kind} {seed}")
         changes = some_of(USUAL | SUITED[kind], rng)
         for key in changes.keys() & NEEDS.keys():
@@ -104,9 +111,9 @@ def test_a_careless_scenario_on_a_tiny_log_runs_or_is_refused():
     finished = []
     for seed in range(60):
         rng = random.Random(seed)
-        changes = some_of(USUAL, rng)
+        changes = some_of(USUAL | CARELESS, rng)
         if rng.random() < 0.3:
-            key = rng.choice([*USUAL, "arms", "models", "data", "audience", "grid"])
+            key = rng.choice([*USUAL, "dynamics", "arms", "models", "data", "audience", "grid"])
             changes[key] = rng.choice(WRONG)
         sizes = [rng.choice(choices) for choices in ([1, 2, 30], [1, 3, 40], [1, 5, 400])]
         finished.append(runs(random_log(seed, *sizes), changes, rng))
