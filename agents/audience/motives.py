@@ -87,7 +87,10 @@ def follow_motives(
             missing -= np.bincount(np.searchsorted(users, found[-1].users), minlength=len(users))
             untried = untried.among(users, found[-1])
     found.append(_repeats(users, demand[:, REPEAT], history, pull, visit.luck.of("habit")))
-    return Events.join(found), missing
+    # What some gave beyond their demand makes up for what others lack.
+    lacking = first_ids(len(users)).repeat(missing.clip(0))
+    turns = np.argsort(visit.luck.of("lacking").uniform(users[lacking], places_in_runs(lacking)))
+    return Events.join(found), np.bincount(lacking[turns[: missing.sum()]], minlength=len(users))
 
 
 def _repeats(
@@ -107,13 +110,18 @@ def _follow_backs(
     pull: Floats,
     luck: RandomStream,
 ) -> Events:
-    """Up to `wanted` of each user's followers whom they do not follow yet, drawn by `pull`."""
+    """`wanted` of each user's followers whom they do not follow yet, drawn by `pull`.
+
+    Where a user has too few, those who have more return the more ties.
+    """
     rows, followers = ties[:, users].T.nonzero()
     pending = Events(users[rows], followers.astype(np.int32))
     pending = pending[untried.allows(pending.users, pending.items)]
     races = -np.log1p(-luck.uniform(pending.users, pending.items)) / (pull[pending.items] + 1e-12)
-    pending = pending[np.lexsort((races, pending.users))]
-    return pending[places_in_runs(pending.users) < wanted[np.searchsorted(users, pending.users)]]
+    order = np.lexsort((races, pending.users))
+    pending, races = pending[order], races[order]
+    beyond = places_in_runs(pending.users) - wanted[np.searchsorted(users, pending.users)]
+    return pending[np.lexsort((races, beyond.clip(-1)))[: wanted.sum()]]
 
 
 def _friends_of_friends(

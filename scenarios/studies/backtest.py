@@ -1,7 +1,7 @@
 """Cutting a log at one moment, running the control on from there, and comparing the two futures."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from math import ceil
@@ -11,28 +11,22 @@ import numpy as np
 import pandas as pd
 
 from recloop.agents.audience.constants import UNSEEN_ITEM_EVENTS
-from recloop.agents.audience.motives import are_follow_backs
 from recloop.agents.dynamics.constants import STRETCHES
 from recloop.agents.dynamics.timeline import Timeline, events_a_second
 from recloop.agents.platform import Organic
-from recloop.arrays import NONE, Array, Floats, Mask, first_ids
+from recloop.arrays import Floats, first_ids
 from recloop.core.catalogue import CatalogueOptions
 from recloop.core.environment import Environment
-from recloop.core.people import by_creator, follow_log, lists_people
 from recloop.data.dataset import Dataset
-from recloop.data.splits import after_a_cut, describe_split
-from recloop.errors import InputError
 from recloop.events import Events
-from recloop.metrics.counts import CountStatistics
-from recloop.metrics.exposure import mean_or_nan
 from recloop.metrics.facts import sizes_of
 from recloop.metrics.segments import levels_of
-from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import starting_eligibility
-from recloop.results.validation import Spread, Validation, compare_spreads, validation_table
+from recloop.results.validation import Validation, compare_spreads, validation_table
 from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.loop import SharedFit, start
 from recloop.scenarios.runner.prepare import prepare
+from recloop.scenarios.studies.cut import Continuation, cut_log, times_of
 from recloop.scenarios.studies.likelihood import held_out_likelihoods
 
 _ROUNDS = 20
@@ -44,67 +38,20 @@ _DAY = 86_400.0
 _PERIODS = {"year": 365 * _DAY, "week": 7 * _DAY, "day": _DAY, "hour": 3600.0, "minute": 60.0}
 
 
-@dataclass(frozen=True)
-class Continuation:
-    """A log, and what followed it: in reality, in a simulation, or one stretch earlier."""
-
-    data: Dataset
-    """Its events are the past, and its tables hold all who came."""
-    future: Events
-    """Oldest first."""
-
-    def first(self, count: int) -> "Continuation":
-        return replace(self, future=self.future[:count])
-
-    def shares(self, repeats: bool) -> dict[str, float]:
-        data, future = self.data, self.future
-        found = {
-            "active_users": float(len(np.unique(future.users))),
-            "new_user_share": mean_or_nan(data.user_counts[future.users] == 0),
-            "new_item_share": mean_or_nan(data.item_counts[future.items] == 0),
-        }
-        earlier, pairs = data.events.distinct(), Events.join([data.events, future]).distinct()
-        if repeats:
-            found["repeat_share"] = 1 - (len(pairs) - len(earlier)) / max(len(future), 1)
-        if data.people and lists_people(data):
-            found["follow_back_share"] = mean_or_nan(are_follow_backs(pairs)[len(earlier) :])
-        return found
-
-    def spread(self, level: str, scenario: Scenario, rates: Floats | None = None) -> Spread:
-        """Over the items, or creators, that it has had by its end. `rates` stand in for events."""
-        data = self.data
-        new = np.bincount(self.future.items, minlength=len(data.items)) if rates is None else rates
-        owners = first_ids(len(data.items)) if level == "item" else data.creator_of
-        before, after = (np.bincount(owners + 1, own)[1:] for own in (data.item_counts, new))
-        had = before + after > 0
-        statistics = CountStatistics.of if rates is None else CountStatistics.expected
-        return Spread(
-            statistics(after[had].astype(float)),
-            scenario.popularity.split(before[had]),
-            rates is None,
-        )
-
-
-def can_be_cut(scenario: Scenario, data: Dataset) -> bool:
-    """A table of follows seldom says when each was made, so it would tell the future."""
-    return bool(data.span) and not (scenario.of_people and data.follows and not data.bare)
-
-
 def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -> Validation:
     """The control is told the length of the future, and nothing else.
 
     It is compared over as many events as really came. With `whole_time`, it goes on until as much
     time has passed too, for the figure.
     """
-    past, real, notes = _cut(scenario, prepare(scenario, loaded, "validate").start)
-    count, cut = len(real.future), _times(real.data.events)[-1]
-    length = float(_times(real.future)[-1] - cut)
+    past, real, notes = cut_log(scenario, prepare(scenario, loaded, "validate").start)
+    count, cut = len(real.future), times_of(real.data.events)[-1]
+    length = float(times_of(real.future)[-1] - cut)
     scenario, fit = _fit(scenario, past, count / len(real.data.events), length)
     seeds = range(scenario.seed, scenario.seed + runs)
     until = cut + length * whole_time
-    simulated, volumes = zip(
-        *(_simulate(fit, scenario, seed, count, until) for seed in seeds), strict=True
-    )
+    done = [_simulate(fit, scenario, seed, count, until) for seed in seeds]
+    simulated, volumes = zip(*done, strict=True)
     events, level = real.data.events, scenario.level
     previous = Continuation(replace(real.data, events=events[:-count]), events[-count:])
     sides = {
@@ -116,7 +63,7 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
         (level, "events"): {
             "real": count,
             "simulated": np.mean(volumes) * length,
-            "previous": events_a_second(_times(events), length) * length,
+            "previous": events_a_second(times_of(events), length) * length,
         }
     }
     repeats = real.data.repeats > 0
@@ -140,72 +87,6 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
     return Validation(validation_table(values), lorenz, sizes_of(loaded), notes, periods)
 
 
-def _cut(scenario: Scenario, data: Dataset) -> tuple[Dataset, Continuation, list[str]]:
-    """The data as it stood at the cut, what really came of what is recommended, and a note."""
-    share, repeats = scenario.validation.test_share, scenario.audience.repeats
-    if data.bare and scenario.of_people:
-        data = replace(data, events=data.events.distinct(), follows=None)
-    held = after_a_cut(data.events, share, RandomStream.of_seed(scenario.seed).of("validation"))
-    past, future = data.events[~held], data.events[held]
-    if not (len(past) and len(future) and _times(past)[0] < _times(past)[-1] < _times(future)[-1]):
-        raise InputError(
-            f"{data.name} has too few distinct times to cut. Set validation.split=user-time."
-        )
-    cut = _times(past)[-1]
-    notes = [f"Held out: {describe_split('time', share)}, {len(future):,} events."]
-    ignored, follows = (_until(own, cut) for own in (data.ignored, data.follows))
-    listed = data = replace(data, events=past, ignored=ignored, follows=follows)
-    if scenario.of_people:
-        listed, future = follow_log(data), by_creator(data, future)
-    if scenario.of_people or not (scenario.dynamics == "fitted" if repeats is None else repeats):
-        listed = replace(listed, events=listed.events.distinct())
-        new = Events.join([listed.events, future]).distinct()[len(listed.events) :]
-        if len(new) < len(future):
-            notes.append(
-                f"Of those, {len(future) - len(new):,} repeats were left out, as in a run."
-            )
-        future = new
-    if len(future) == 0:
-        raise InputError(f"{data.name} is too small to hold anything out")
-    return _known_only(data), Continuation(listed, future), notes
-
-
-def _until(events: Events | None, time: float) -> Events | None:
-    return events if events is None or events.times is None else events[events.times <= time]
-
-
-def _known_only(data: Dataset) -> Dataset:
-    """Without the users and items that have no event yet, or any date on which they will come."""
-    users, items = data.user_counts > 0, data.item_counts > 0
-    creators = np.ones(len(data.creators), bool)
-    if data.people:
-        users[data.creator_of[items & (data.creator_of != NONE)]] = True
-        for ends in (data.follows.users, data.follows.items) if data.follows else ():
-            users[ends] = True
-        creators, items = users, users if data.bare else items
-
-    def places(kept: Mask) -> Array:
-        return np.append(np.where(kept, np.cumsum(kept) - 1, NONE), NONE).astype(np.int32)
-
-    def among(events: Events, targets: Mask) -> Events:
-        moved = replace(
-            events, users=places(users)[events.users], items=places(targets)[events.items]
-        )
-        return moved[(moved.users != NONE) & (moved.items != NONE)]
-
-    tables = {"users": data.users[users], "creators": data.creators[creators]}
-    undated = data.items[items].drop(columns=["available_from", "available_until"], errors="ignore")
-    return replace(
-        data,
-        **tables,
-        items=tables["creators"] if data.bare else undated,
-        creator_of=places(creators)[data.creator_of[items]],
-        events=among(data.events, items),
-        follows=data.follows and among(data.follows, creators),
-        ignored=None,
-    )
-
-
 def _fit(
     scenario: Scenario, past: Dataset, growth: float, length: float
 ) -> tuple[Scenario, SharedFit]:
@@ -221,7 +102,7 @@ def _fit(
     scenario = scenario.model_copy(update=own)
     prepared = prepare(scenario, past, "run")
     if fitted:
-        times = _times(prepared.lived(scenario).events)
+        times = times_of(prepared.lived(scenario).events)
         seconds = growth * len(times) / _ROUNDS / events_a_second(times, length)
         rounds = ceil(np.clip(length / seconds, _SHORTEST * _ROUNDS, _LONGEST * _ROUNDS))
         timeline = Timeline(rounds, STRETCHES * growth / _ROUNDS)
@@ -294,25 +175,11 @@ def _by_period(
     seconds = _PERIODS[unit]
     rows = []
     for number, side in enumerate([real, *runs]):
-        times, data = _times(side.future), side.data
+        times = times_of(side.future)
         end = min(length, times.max(initial=cut) - cut)
         edges = np.searchsorted(times, cut + seconds * np.arange(int(end / seconds) + 1))
         for period, (first, last) in enumerate(pairwise(edges), 1):
-            own = side.future[first:last]
-            rows.append(
-                (
-                    "simulated" if number else "real",
-                    period,
-                    len(own),
-                    len(np.unique(own.users)),
-                    mean_or_nan(data.user_counts[own.users] == 0),
-                    mean_or_nan(data.item_counts[own.items] == 0),
-                )
-            )
-    columns = ["side", unit, "events", "active_users", "new_user_share", "new_item_share"]
-    return pd.DataFrame(rows, columns=columns)
-
-
-def _times(events: Events) -> Floats:
-    assert events.times is not None
-    return events.times
+            own = replace(side, future=side.future[first:last])
+            label = {"side": "simulated" if number else "real", unit: period}
+            rows.append(label | {"events": last - first} | own.newcomers())
+    return pd.DataFrame(rows)

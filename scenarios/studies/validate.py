@@ -30,7 +30,8 @@ from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.load import DataSource, load_for
 from recloop.scenarios.runner.loop import make_state
 from recloop.scenarios.runner.prepare import prepare, segments_of
-from recloop.scenarios.studies.backtest import backtest, can_be_cut
+from recloop.scenarios.studies.backtest import backtest
+from recloop.scenarios.studies.cut import can_be_cut
 from recloop.scenarios.studies.likelihood import held_out_likelihoods
 
 _SIMULATED_EVENTS = 400_000  # in all, so that a small log gets many runs
