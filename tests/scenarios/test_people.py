@@ -50,11 +50,15 @@ def test_every_model_and_reranker_runs_in_every_cell(request, world, kind):
     arms = [*BUILT_IN["models"], *(f"als+{reranker}" for reranker in BUILT_IN["rerankers"])]
     data = request.getfixturevalue(world)
     models = {"sklearn": {"estimator": "sklearn.linear_model:LogisticRegression"}}
-    results = quick(data, arms, kind=kind, rounds=2, seeds=1, models=models)
+    settings = {"kind": kind, "rounds": 2, "round": {"movies": "2d", "social": "4h"}[world]}
+    results = quick(data, arms, seeds=1, models=models, **settings)
     listed = rows(
-        results.summary, level=results.experiment.level, basis="exposure", metric="events"
-    )
-    assert listed["value"].tolist() == [10 * len(data.users)] * (len(arms) + 1)
+        results.metrics, level=results.experiment.level, basis="exposure", metric="events"
+    ).query("arm != 'organic'")
+    first, second = (listed.loc[listed["round"] == number, "value"] for number in (1, 2))
+    pages = len(rounds_of(data, "organic", **settings)[0].lists.users)
+    assert first.tolist() == [10 * pages] * len(arms)
+    assert ((second > 0) & (second % 10 == 0)).tolist() == [True] * len(arms)
     assert set(results.summary["level"]) == {"item", "creator"}
 
 
@@ -70,23 +74,26 @@ def test_nobody_is_offered_themselves_or_someone_they_follow(social, arm):
 
 def test_follows_and_what_is_then_read_both_train_the_model(social):
     environment = recloop.Environment(data=social, rounds=1, **PEOPLE)
-    outcome = environment.step(environment.top(environment.log.item_counts))
-    posts = environment.state.items.catalogue.data
+    while not environment.done:
+        environment.step(environment.top(environment.log.item_counts))
+    outcome, posts = environment.last_round, environment.state.items.catalogue.data
     follows, read = outcome.feedback.engaged, by_creator(posts, outcome.reading[1].engaged)
     assert min(len(follows), len(read)) > 0
     assert (environment.log.engaged[1].pairs() == Events.join([follows, read]).pairs()).all()
 
 
-def test_a_follow_brings_that_persons_posts(social):
-    posts = recloop.Environment(data=social, rounds=6, **PEOPLE).state.items.catalogue.data
+@pytest.mark.parametrize(("dynamics", "gain"), [("fixed", 2), ("fitted", 1.25)])
+def test_a_follow_brings_that_persons_posts(social, dynamics, gain):
+    world = PEOPLE | {"dynamics": dynamics}
+    posts = recloop.Environment(data=social, rounds=6, **world).state.items.catalogue.data
 
     def after_following(feed):
-        rounds = rounds_of(social, "random", **PEOPLE, audience={"feed": feed, "adoption": 1})
+        rounds = rounds_of(social, "random", **world, audience={"feed": feed, "adoption": 1})
         follows = Events.join([done.feedback.engaged for done in rounds]).pairs()
-        read = by_creator(posts, rounds[-1].reading[1].engaged)
+        read = by_creator(posts, Events.join([done.reading[1].engaged for done in rounds[2:]]))
         return np.isin(read.pairs(), follows).mean()
 
-    assert after_following(0.9) > 2 * after_following(0)
+    assert after_following(0.9) > gain * after_following(0)
 
 
 def test_at_creator_level_the_total_counts_follows(social):
@@ -146,7 +153,7 @@ def test_feature_models_list_brand_new_posts_and_factor_models_engaged_ones(soci
 
 
 def test_a_retweet_spreads_the_post(social):
-    rounds = rounds_of(social, "organic", audience={"feed": 1, "follow_rate": 0})
+    rounds = rounds_of(social, "organic", dynamics="fixed", audience={"feed": 1, "follow_rate": 0})
     follows = social.follows.matrix((len(social.users),) * 2)
     reached = {}
     for name in ("like", "retweet"):
@@ -163,12 +170,13 @@ def test_a_retweet_spreads_the_post(social):
 
 
 def test_friends_of_friends_counts_followees_or_walks_three_steps(social, movies):
-    first = rounds_of(social, "friends-of-friends", **PEOPLE)[0].lists
+    once = {"dynamics": "fixed", "rounds": 1}
+    first = rounds_of(social, "friends-of-friends", **PEOPLE, **once)[0].lists
     follows = social.follows.matrix((len(social.users),) * 2).toarray()
     mutual = np.where(follows + np.eye(len(follows)) > 0, -1, follows @ follows)
     assert (np.take_along_axis(mutual, first.items, 1) == -np.sort(-mutual)[:, :10]).all()
 
-    first, had = rounds_of(movies, "friends-of-friends")[0].lists, movies.matrix().toarray()
+    first, had = rounds_of(movies, "friends-of-friends", **once)[0].lists, movies.matrix().toarray()
     out, back = had / had.sum(axis=1, keepdims=True), (had / had.sum(axis=0)).T
     walk = np.where(had > 0, -1, out @ back @ out)
     np.testing.assert_allclose(
@@ -205,6 +213,7 @@ def test_twitch_starts_from_its_degree_ginis(real_data):
         real_data / "twitch/friends.csv.gz",
         ["popular", "random"],
         **PEOPLE,
+        dynamics="fixed",
         rounds=1,
         groups=["creator.language"],
         set=changes,

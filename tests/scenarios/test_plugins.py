@@ -61,6 +61,7 @@ class Indifferent(recloop.Audience):
 
 def test_every_kind_of_plugin_runs_and_gives_the_same_numbers_on_two_jobs(movies):
     settings = {
+        "dynamics": "fixed",
         "track": [TopShare, Engagements],
         "grid": {"audience.chance": [0.2, 0.6]},
         "audience": {"type": Indifferent},

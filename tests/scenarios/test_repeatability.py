@@ -43,9 +43,13 @@ def test_ten_replicates_are_ten_different_runs(log):
     assert ginis["value"].nunique() == 10
 
 
-def test_threads_change_no_number():
+@pytest.mark.parametrize(
+    ("dynamics", "arms"), [("fixed", ["als+hybrid", "bpr", "random"]), ("fitted", ["als"])]
+)
+def test_threads_change_no_number(dynamics, arms):
+    """Only in the fixed world do enough users visit at once for every step to be divided."""
     scenario = build_scenario(
-        {"arms": ["als+hybrid", "bpr", "random"], "rounds": 2},
+        {"arms": arms, "rounds": 2, "dynamics": dynamics},
         {"world": {"users": 5000, "items": 700, "events": 50_000}},
     )
     fit = shared_fit(scenario, load_data(scenario))

@@ -10,7 +10,7 @@ import pytest
 import recloop
 from recloop import InputError
 from recloop.scenarios.config.overrides import build_scenario
-from samples import quick, random_log, row
+from samples import quick, random_log, row, rows
 
 SCENARIO = 'description = "Café"\nrounds = 3\n\n[data]\nsource = "log.csv"\n'
 
@@ -23,10 +23,12 @@ def test_a_user_who_has_every_item_or_none_finishes():
         ignored=pd.DataFrame({"user": [101], "item": [0]}),
     )
     assert (data.user_counts[-2], data.user_counts[-1]) == (len(data.items), 0)
-    metrics = quick(data, ["als+cp", "bpr"], rounds=2, seeds=1, k=3).metrics
+    metrics = quick(data, ["als+cp", "bpr"], rounds=2, seeds=1, k=3, dynamics="fixed").metrics
     for arm in ("als+cp", "bpr"):
         slots = row(metrics, arm=arm, round=1, basis="exposure", metric="events")["value"]
         assert slots == 3 * (len(data.users) - 1)
+    summary = quick(data, ["als+cp", "bpr"], rounds=2, seeds=1, k=3).summary
+    assert (rows(summary, basis="exposure", metric="events")["value"] > 0).tolist() == [True] * 3
 
 
 def test_a_seed_of_zero_is_used_in_place_of_the_scenarios(movies):

@@ -72,6 +72,14 @@ def _no_figures(monkeypatch):
     monkeypatch.setattr("recloop.report.figures.standard_figures", lambda results: [])
 
 
+@pytest.fixture
+def _no_check_of_the_audience(monkeypatch):
+    monkeypatch.setattr("recloop.scenarios.studies.validate.MOST_EVENTS", 0)
+
+
+unchecked = pytest.mark.usefixtures("_no_check_of_the_audience")
+
+
 def run(arms=("popular",), **settings):
     return quick(LOG, list(arms), **{"rounds": 2, "out": "here"} | settings)
 
@@ -80,6 +88,7 @@ def stored(folder="here"):
     return {path.name: path.stat().st_mtime_ns for path in Path(folder, "runs").iterdir()}
 
 
+@unchecked
 @pytest.mark.parametrize(("way", "jobs"), [*((way, 1) for way in WAYS), ("two imports away", 2)])
 def test_an_edit_to_what_a_plugin_reaches_gives_new_numbers(way, jobs):
     found = []
@@ -101,6 +110,7 @@ def write_model(inside, sign):
     Path("mine.py").write_text(MODEL.format(top="", attribute="", inside=inside, sign=sign))
 
 
+@unchecked
 def test_code_that_is_found_only_as_the_plugin_runs_is_never_taken_for_the_same(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     write_model("import sys; sys.path.append('lab'); import far", "far.SIGN")
@@ -114,6 +124,7 @@ def test_code_that_is_found_only_as_the_plugin_runs_is_never_taken_for_the_same(
     assert found[1] < found[0] / 2
 
 
+@unchecked
 def test_a_change_in_memory_to_a_module_that_fit_imports_gives_new_numbers():
     write_model("import knobs", "knobs.SIGN")
     Path("knobs.py").write_text("SIGN = 1")
@@ -131,6 +142,7 @@ def test_a_new_study_fits_a_plugin_afresh():
     assert found[1] < found[0] / 2
 
 
+@unchecked
 def test_a_folder_finds_its_plugin_and_is_not_upset_by_files_that_it_does_not_import(monkeypatch):
     write_model('"""An experiment of mine."""', "1")
     before = arp_of_mine(out="here"), stored()
@@ -182,6 +194,7 @@ def test_a_class_with_no_file_is_known_by_what_it_holds():
     assert len({digest(first, RULE=(rule for rule in "ab")) for _ in range(2)}) == 2
 
 
+@unchecked
 def test_another_version_of_a_library_is_another_experiment(monkeypatch):
     from recloop.scenarios.runner import plan
 
@@ -195,9 +208,10 @@ def test_another_version_of_a_library_is_another_experiment(monkeypatch):
 def test_the_check_of_the_audience_follows_the_settings():
     run()
     before = stored()
-    run(validation={"split": "time"})
     assert "20% of the log" in Path("here/validation.json").read_text()
-    assert "20% of the log" in Path("here/report.html").read_text()
+    run(validation={"split": "user-time"})
+    assert "20% of each history" in Path("here/validation.json").read_text()
+    assert "20% of each history" in Path("here/report.html").read_text()
     assert stored() == before
 
 
@@ -205,6 +219,7 @@ def main_table(results):
     return next(results.overview()).rows
 
 
+@unchecked
 def test_rows_say_their_seeds_and_are_compared_on_those_that_they_share():
     run(["als"], seeds=3)
     run(["popular"], seeds=2)
@@ -241,7 +256,9 @@ def test_rows_say_their_seeds_and_are_compared_on_those_that_they_share():
     ],
 )
 @pytest.mark.parametrize("damage", ["cut", "overwritten"])
-def test_a_damaged_file_is_made_again(pattern, damage):
+def test_a_damaged_file_is_made_again(request, pattern, damage):
+    if pattern not in ("validation.json", "report.html"):
+        request.getfixturevalue("_no_check_of_the_audience")
     summary, path = run().summary, next(Path("here").glob(pattern))
     whole = path.read_bytes()
     half = len(whole) // 2
@@ -270,6 +287,7 @@ def test_report_mends_tables_and_names_a_run_that_it_cannot(cli):
     assert "is missing or damaged" in messages
 
 
+@unchecked
 def test_comments_in_a_folders_own_scenario_are_kept():
     run()
     path = Path("here/scenario.toml")
@@ -315,6 +333,7 @@ def test_a_folder_takes_the_correction_of_what_failed(role):
     )
 
 
+@unchecked
 @pytest.mark.skipif(sys.platform == "win32", reason="has no flock")
 @pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS])
 def test_a_disk_with_no_locks_takes_results(monkeypatch, code):

@@ -18,13 +18,11 @@ from samples import SMALL_FLAGS, world_with_known_liking
 
 def test_the_command_prints_rows_of_json_or_a_finding(cli):
     found = pd.DataFrame(json.loads(cli("validate", *SMALL_FLAGS, "--json")[1]))
-    assert list(found) == ["level", "metric", "real", "simulated", "raw"]
+    assert list(found) == ["level", "metric", "real", "simulated", "raw", "previous"]
     assert {"gini", "entropy", "tail_share", "coverage"} <= set(
         found.query("level == 'creator'")["metric"]
     )
-    status, output, _ = cli(
-        "validate", *SMALL_FLAGS, "--set", "validation.split=time", "--figure", "a.png"
-    )
+    status, output, _ = cli("validate", *SMALL_FLAGS, "--figure", "a.png")
     assert status == 0
     assert "the last 20% of the log" in output
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
@@ -73,7 +71,8 @@ def test_fitted_liking_tracks_true_liking_better_than_popularity_does(truth, lea
     ],
 )
 def test_the_audience_predicts_the_end_of_each_real_history(real_data, source, core, gini, tail):
-    table = recloop.validate(data=real_data / source, set={"data.core": core}).table
+    changes = {"data.core": core, "validation.split": "user-time"}
+    table = recloop.validate(data=real_data / source, set=changes).table
     table = table[table["level"] == "item"].set_index("metric")
     misses = (table["simulated"] - table["real"]).abs()
     assert misses["gini"] < gini

@@ -43,7 +43,7 @@ def visits(movies, count):
 
 def audience_of(parameters, seed, **options):
     scenario, log = build_scenario({"audience": options}), Log(parameters.catalogue.data)
-    return make_state(scenario, [parameters], log, seed).listed.audience
+    return make_state(scenario, [parameters], [parameters.catalogue], log, seed).listed.audience
 
 
 def first_rounds(movies, parameters, count, **options):
@@ -74,9 +74,10 @@ def test_browsing_follows_visibility_times_liking(movies, parameters, passes, mo
 
 def test_the_engagements_that_result_match_the_log():
     movies = recloop.load("movies")
-    engaged = Events.join(
-        [done.feedback.engaged for done in rounds_of(movies, "organic", rounds=20)]
-    )
+    # With times, the audience would follow what was popular of late.
+    movies = replace(movies, events=replace(movies.events, times=None))
+    rounds = rounds_of(movies, "organic", rounds=20, dynamics="fixed")
+    engaged = Events.join([done.feedback.engaged for done in rounds])
     counts = np.bincount(engaged.items, minlength=len(movies.items))
     log_at_that_size = CountStatistics.thinned(movies.item_counts, len(engaged))
     assert gini(counts) == pytest.approx(log_at_that_size.gini, abs=0.03)

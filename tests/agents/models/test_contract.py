@@ -15,7 +15,7 @@ from recloop.agents.rerankers import RERANKERS
 from recloop.arrays import first_ids
 from recloop.core.log import Log
 from recloop.random_stream import RandomStream
-from samples import add_round, quick, random_log, row, rows
+from samples import add_round, quick, random_log, rounds_of, row, rows
 
 NAMES = [name for name in MODELS if name != "oracle"]
 RANKERS = [name for name in NAMES if name not in ("random", "personal-average")]
@@ -93,8 +93,10 @@ def test_it_beats_random_on_utility(study, name):
 def test_every_model_runs_under_every_reranker(movies):
     arms = [f"{name}+{reranker}" for name in NAMES for reranker in RERANKERS]
     summary = quick(movies, arms, seeds=1, rounds=1).summary
+    slots = 10 * len(rounds_of(movies, "organic", rounds=1)[0].lists.users)
+    assert slots > 10 * row(summary, arm="organic", metric="active_users").value  # several pages
     for arm in arms:
-        assert row(summary, arm=arm, metric="events", basis="exposure").value == 1500
+        assert row(summary, arm=arm, metric="events", basis="exposure").value == slots
 
 
 @every_model

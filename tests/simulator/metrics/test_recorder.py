@@ -16,7 +16,7 @@ from samples import shared_fit
 @pytest.fixture(scope="module")
 def run(movies):
     settings = {"arms": ["als+cp"], "rounds": 8, "groups": ["user.gender", "item.genres"]}
-    scenario = build_scenario(settings, {"audience.visiting": 0.8})
+    scenario = build_scenario(settings, {"dynamics": "fixed", "audience.visiting": 0.8})
     fit, rounds = shared_fit(scenario, movies), []
     replicate(fit, scenario, resolve_arms(scenario)[0], 0, rounds.append)
     recorder = make_recorder(fit, scenario, start(fit, scenario, 0)[0])

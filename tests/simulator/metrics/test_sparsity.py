@@ -26,7 +26,13 @@ class ByCounts(recloop.Model):
 def test_on_a_sparse_log_an_unbiased_recommender_neither_amplifies_nor_reduces(true):
     sparse = recloop.load(random_log(0, users=300, items=800, events=8000))
     assert split_half_gap(sparse.item_counts) > 0.03
-    results = quick(sparse, [ByCounts, "popular"], seeds=5, models={"ByCounts": {"true": true}})
+    results = quick(
+        sparse,
+        [ByCounts, "popular"],
+        seeds=5,
+        dynamics="fixed",
+        models={"ByCounts": {"true": true}},
+    )
     found = {
         arm: row(results.summary, arm=arm, basis="exposure", metric="gini") for arm in results.arms
     }

@@ -72,6 +72,11 @@ def test_a_run_says_when_it_used_retrieval():
     wide = recloop.load(set={"world.users": 6000, "world.items": 4000, "world.events": 300_000})
     for size, said in ((0, True), (1e9, False)):
         results = quick(
-            wide, ["xgboost"], seeds=1, rounds=1, set={"models.xgboost.retrieve_above": size}
+            wide,
+            ["xgboost"],
+            seeds=1,
+            rounds=1,
+            dynamics="fixed",
+            set={"models.xgboost.retrieve_above": size},
         )
         assert (RETRIEVED in " ".join(str(results).split())) == said

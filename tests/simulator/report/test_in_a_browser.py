@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import recloop
-from samples import SMALL_WORLD, quick, random_log, row, rows
+from samples import SMALL_WORLD, quick, random_log, rows
 
 HOSTILE = [
     "</script><script>window.hit=1</script>",
@@ -66,7 +66,7 @@ def assert_shows(page, results, **wanted):
 def test_it_opens_with_the_answer(browser, study, width):
     with reading(browser, study.folder, width) as page:
         assert page.inner_text("h1").startswith("popular, als")
-        gini = row(study.summary, arm="popular", metric="gini", basis="exposure")["value"]
+        gini = rows(study.summary, metric="gini", basis="exposure")["value"].max()
         assert f"{gini:.3f}" in page.inner_text(".lead")
         assert "The simulated Gini" in page.inner_text("#fit")
         assert page.locator("nav a").count() > 0

@@ -50,7 +50,9 @@ def test_the_default_report_is_under_3_mb():
 @pytest.mark.usefixtures("_no_figures")
 def test_the_audience_is_checked_once_and_only_for_a_folder(movies, monkeypatch):
     calls, real = [], validate.validate_on
-    monkeypatch.setattr(validate, "validate_on", lambda *given: calls.append(1) or real(*given))
+    monkeypatch.setattr(
+        validate, "validate_on", lambda *given, **named: calls.append(1) or real(*given, **named)
+    )
     quick(movies, ["popular"])
     assert not calls
     for arms in (["popular"], ["popular"], ["random"]):
@@ -79,15 +81,18 @@ def test_those_who_gained_are_named_with_their_own_events(movies):
     found = quick(movies, ["popular"], rounds=6, seeds=1).movers().query("case == 'popular'")
     taken = np.concatenate([done.feedback.engaged.items for done in rounds_of(movies, "popular")])
     titles = movies.items["title"]
-    new = titles.iloc[taken].value_counts().reindex(found["name"], fill_value=0)
+    new = (
+        titles.iloc[taken[taken < len(titles)]].value_counts().reindex(found["name"], fill_value=0)
+    )
     assert list(found["new"]) == list(new)
     assert list(found["start"]) == list(pd.Series(movies.item_counts, titles)[found["name"]])
     assert list(np.sign(found["gain"])) == [1] * 10 + [-1] * 10
 
 
-def test_posts_that_appear_during_a_run_are_named(social):
-    results = quick(social, ["popular"])
-    assert results.movers()["name"].str.contains("new item").any()
+@pytest.mark.parametrize("dynamics", ["fixed", "fitted"])
+def test_only_posts_and_people_of_the_log_are_named(social, dynamics):
+    results = quick(social, ["popular"], seeds=1, dynamics=dynamics)
+    assert set() < set(results.movers()["name"]) <= set(social.items.index.astype(str))
     assert set(results.movers("creator")["name"]) <= set(social.creators.index.astype(str))
 
 

@@ -11,7 +11,7 @@ from samples import quick, row, rows
 
 @pytest.fixture(scope="module")
 def results(movies):
-    return quick(movies, ["als", "als+xq", "oracle"], baseline="als", seeds=4)
+    return quick(movies, ["als", "als+xq", "oracle"], baseline="als", seeds=4, dynamics="fixed")
 
 
 def test_intervals_are_paired_t_intervals(results):
