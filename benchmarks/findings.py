@@ -35,7 +35,13 @@ def questions(folder: Path) -> None:
     for name, data, kind, groups in studies:
         arms = ["random", "popular", "als", "friends-of-friends"] if name == "Twitch" else ARMS
         results = recloop.run(
-            {"data": data}, kind=kind, arms=arms, groups=groups, seeds=3, progress=False
+            {"data": data},
+            kind=kind,
+            arms=arms,
+            groups=groups,
+            dynamics="fixed",
+            seeds=3,
+            progress=False,
         )
         rows = results.summary.query("metric == 'gini' and basis != 'engagement'")
         table = rows.pivot_table("vs_raw", ["group", "basis", "level"], "arm", sort=False)
@@ -59,10 +65,9 @@ def validation(folder: Path) -> None:
     }
     for source, core in logs.items():
         data = recloop.load(folder / source, core=core)
-        for split in ("user-time", "time") if data.span else ("user-time",):
-            table = recloop.validate(data=data, set={"validation.split": split}).table
-            shown = "level == 'item' and metric in ['gini', 'tail_share', 'log_likelihood']"
-            show(f"{source}, {split}", table.query(shown))
+        table = recloop.validate(data=data, set={"validation.split": "user-time"}).table
+        shown = "level == 'item' and metric in ['gini', 'tail_share', 'log_likelihood']"
+        show(source, table.query(shown))
 
 
 def mansoury(folder: Path) -> None:
@@ -83,7 +88,13 @@ def intervals() -> None:
     models = {"other": {"type": "als", "start": 1}}
     world = {"users": 150, "items": 300, "events": 5000}
     results = recloop.run(
-        arms=["als", "other"], models=models, world=world, rounds=5, seeds=1000, progress=False
+        arms=["als", "other"],
+        models=models,
+        world=world,
+        rounds=5,
+        seeds=1000,
+        dynamics="fixed",
+        progress=False,
     )
     covered = []
     for first in range(0, 1000, 5):

@@ -134,7 +134,12 @@ def loop(data: Dataset) -> None:
         tables[f"variant{number}"] = {"type": name, option: value, **others}
     arms = [f"als+{name}" for name in tables]
     results = recloop.run(
-        {"rerankers": tables}, data=data, arms=["als", *arms], baseline="als", rounds=50, seeds=3
+        {"rerankers": tables, "dynamics": "fixed"},
+        data=data,
+        arms=["als", *arms],
+        baseline="als",
+        rounds=50,
+        seeds=3,
     )
     rows = results.summary.query("level == 'item' and group == 'all'")
     values = rows.pivot_table("value", "arm", ["basis", "metric"])

@@ -97,6 +97,7 @@ def studies(real: Path | None) -> Iterator[tuple[str, Callable[[], pd.DataFrame]
         yield f"{name}, directors", partial(movies, FEW, MOVIES | change, kind=people)
     graph = ["friends-of-friends", "als+cp", "xgboost"]
     twitter = SOCIAL | {"models.xgboost.features": ["twitter"]}
+    yield "fixed", partial(loop, "movies", FEW, MOVIES, dynamics="fixed")
     yield "timeline", partial(social, graph, twitter, groups=["creator.language"])
     yield "people", partial(social, graph, twitter, kind=people, track=[TopShare])
     again = SOCIAL | {"audience": {"repeats": True, "drift": 0.05}}
@@ -113,7 +114,10 @@ def studies(real: Path | None) -> Iterator[tuple[str, Callable[[], pd.DataFrame]
     yield "rated follows", partial(offline, "movies", ["svdpp", "als+cp"], MOVIES, kind=people)
     yield "validate", partial(validation, "movies", MOVIES)
     yield "validate people", partial(validation, "social", SOCIAL | {"kind": people})
-    yield "validate in time", partial(validation, "social", SOCIAL | {"validation.split": "time"})
+    yield (
+        "validate by history",
+        partial(validation, "social", SOCIAL | {"validation.split": "user-time"}),
+    )
     yield "audit", partial(audit, "movies", MOVIES)
     yield "audit people", partial(audit, "movies", MOVIES, kind=people)
     if real:

@@ -21,6 +21,7 @@ def measure(source: str, weights: int, jobs: int, out: Path) -> tuple[float, flo
     values = ",".join(f"{(step + 1) / weights:g}" for step in range(weights))
     flags = {"data": source, "arm": "als+cp", "grid": f"rerankers.cp.weight={values}"}
     flags |= {"rounds": "20", "seeds": str(SEEDS), "jobs": str(jobs), "out": str(out)}
+    flags["set"] = "dynamics=fixed"
     program = Path(sys.executable).with_name("recloop")
     started, peak = time.perf_counter(), 0
     command = psutil.Popen(

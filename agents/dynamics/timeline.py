@@ -53,6 +53,11 @@ class Timeline:
         return cls(rounds, STRETCHES * events / len(data.events))
 
     @property
+    def growth(self) -> float:
+        """The events of the whole run, as a share of the log's."""
+        return self.rounds * self.round_length / STRETCHES
+
+    @property
     def stretches(self) -> int:
         """How many the run reaches into."""
         return max(ceil(self.rounds * self.round_length - 1e-6), 1)

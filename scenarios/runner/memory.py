@@ -33,9 +33,11 @@ class Size:
     visiting: float = 0.0
     candidates: int = 0
     factors: int = 0
+    added: int | None = None
+    """With fitted dynamics, the events that the horizon holds."""
 
     @classmethod
-    def of(cls, scenario: Scenario, data: Dataset, arm: Arm) -> "Size":
+    def of(cls, scenario: Scenario, data: Dataset, arm: Arm, added: int | None = None) -> "Size":
         return cls(
             *data.shape,
             len(data.events),
@@ -46,6 +48,7 @@ class Size:
                 (own.options.candidates_for(scenario.k) for own in arm.rerankers), default=0
             ),
             factors=getattr(arm.model.options, "factors", 0) if arm.model else 0,
+            added=added,
         )
 
     @property
@@ -55,10 +58,14 @@ class Size:
 
     @property
     def run(self) -> float:
-        visitors = self.users * self.visiting
-        listed = min(visitors * self.k * self.rounds, 2.0 * self.users * self.items)
-        log = 50 * self.events + 20 * listed
-        one_round = visitors * (24 * max(self.candidates, self.k) + 60 * self.k)
+        lists = self.users * self.visiting
+        listed = min(lists * self.k * self.rounds, 2.0 * self.users * self.items)
+        if self.added is not None:  # an engagement takes about four slots, and a page at most
+            each_round = self.added * self.visiting / self.rounds
+            lists = min(lists + 4 * each_round / self.k, each_round)
+            listed = lists * self.k * self.rounds
+        log = 50 * self.events + 20 * listed + 150 * (self.added or 0)
+        one_round = lists * (24 * max(self.candidates, self.k) + 60 * self.k)
         return log + one_round + 12 * self.factors * (self.users + self.items)
 
     def needs(self, jobs: int) -> float:
@@ -94,9 +101,11 @@ def _check(size: Size, jobs: int) -> None:
 
 def _remedies(size: Size, jobs: int, limit: float) -> Iterator[str]:
     """Each option that would make it fit on its own, halved as often as that takes."""
+    if size.added and replace(size, added=0).needs(jobs) <= limit:
+        yield "the length of the run"
     for name, option in _OPTIONS.items():
         value: Any = getattr(size, name)
-        while (value := value / 2 if name == "visiting" else value // 2) >= 0.001:
+        while value and (value := value / 2 if name == "visiting" else value // 2) >= 0.001:
             if replace(size, **{name: value}).needs(jobs) <= limit:
                 yield f"{option} to {value:.4g}"
                 break

@@ -131,7 +131,7 @@ def make_plan(
                         "advice": advice,
                     }
             run = digest([settings, datasets.checksum(data, read[asked]), arm.key])
-            size = Size.of(local, data, arm)
+            size = Size.of(local, data, arm, logs[log].get("dynamics", {}).get("events"))
             for seed in range(local.seed, local.seed + local.seeds):
                 key = digest([run, seed])
                 tasks.setdefault(key, Task(key, local, arm, seed, study.one_run, shared, log, size))

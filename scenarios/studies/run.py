@@ -104,6 +104,7 @@ def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
         lived = prepared.lived(scenario)
         found["dynamics"] = {
             "round_seconds": prepared.round_seconds if lived.span else None,
+            "events": round(prepared.timeline.growth * len(lived.events)),
             "repeat_share": lived.repeats / len(lived.events),
         }
     return found | {
