@@ -18,6 +18,8 @@ from recloop.events import Events
 from recloop.random_stream import RandomStream
 from recloop.ranking.lists import Lists
 
+_ALL = np.ones(motives.MOTIVES, np.int64)  # a product is faster than a sum over short rows
+
 
 class Audience(Component):
     """Users who engage with an item if they look at it and like it.
@@ -59,7 +61,7 @@ class Audience(Component):
     def visitors(self, luck: RandomStream) -> Ids:
         """Who comes in the round that has this stream, in ascending order."""
         demand = self._inventory.demand
-        chances = self.parameters.activity.chance if demand is None else demand.any(axis=1)
+        chances = self.parameters.activity.chance if demand is None else demand @ _ALL > 0
         chances = chances * self.options.visiting
         everyone = first_ids(len(chances))
         return everyone[luck.of("visit").uniform(everyone) < chances]

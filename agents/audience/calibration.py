@@ -176,7 +176,7 @@ def allow_for_depletion(
     wanted = (pace * (horizon / pace.sum()) + luck.of("rounding").uniform(everyone)).astype(
         np.int64
     )
-    wanted[luck.of("cast").uniform(everyone) >= TRIAL_EVENTS / horizon] = 0
+    wanted[luck.of("cast").uniform(everyone) >= TRIAL_EVENTS / max(horizon, 1)] = 0
     if wanted.sum() < FEWEST_TRIAL_EVENTS:
         return preferences
     popularity = preferences.popularity.astype(np.float64)

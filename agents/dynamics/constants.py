@@ -3,6 +3,9 @@
 DEFAULT_HORIZON = 0.2
 """The share of the log, counted from its end, whose duration a run covers by default."""
 
+STRAYS = 0.001
+"""The share of events at either end of a log that may be misdated."""
+
 # A log with times. Lengths are in stretches, each of which holds a tenth of its events.
 
 STRETCHES = 10

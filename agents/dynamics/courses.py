@@ -19,7 +19,7 @@ from recloop.agents.dynamics.constants import (
     STRETCHES,
 )
 from recloop.agents.dynamics.donors import Donors, Excerpts, Records
-from recloop.arrays import Array, Counts, Floats, Ids, first_ids
+from recloop.arrays import Array, Counts, Floats, Ids, Mask, first_ids
 from recloop.random_stream import RandomStream
 
 
@@ -63,7 +63,8 @@ class LifeCourses:
         units = parties.ravel()
         times = self._time_of(np.arange(len(units)))
         edges = np.searchsorted(times, np.arange(-STRETCHES, 1))
-        self._records, features, donors, debuts, sources = Records(size), [], [], [], []
+        self._records, as_item = Records(size), self.is_as_item(np.arange(len(units)))
+        features, kinds, donors, debuts, sources = [], [], [], [], []
         for now, start, end in zip(range(-STRETCHES, 0), edges, edges[1:], strict=False):
             if now >= -DONOR_STRETCHES:
                 known = self._records.total > 0
@@ -73,14 +74,17 @@ class LifeCourses:
                 donors.append(excerpts.take(known))
                 debuts.append(excerpts.take(~known & (counts > 0)))
                 features.append(self._records.features(donors[-1].units, now).astype(np.float32))
+                kinds.append(self._records.kinds(donors[-1].units))
                 sources.append(start + np.argsort(units[start:end], kind="stable"))
-            self._records.add(units[start:end], times[start:end])
+            self._records.add(units[start:end], times[start:end], as_item[start:end])
         self.sources = np.concatenate(sources)
         self._debuts = Excerpts.join(debuts)
         joined = Excerpts.join(donors)
-        as_item = np.append(0, np.cumsum(self.sources % self.roles == self.roles - 1))
-        received = as_item[joined.starts + joined.counts] - as_item[joined.starts]
-        self._donors = Donors(joined, np.vstack(features), received, luck.generator())
+        running = np.append(0, np.cumsum(as_item[self.sources]))
+        received = running[joined.starts + joined.counts] - running[joined.starts]
+        self._donors = Donors(
+            joined, np.vstack(features), np.concatenate(kinds), received, luck.generator()
+        )
         self._known_events = joined.counts.sum() / DONOR_STRETCHES
         # These still hold attention when the run begins.
         lingering = np.flatnonzero(times > -ATTENTION_SPAN)
@@ -105,7 +109,7 @@ class LifeCourses:
         donors, retires = self._donors, np.full(size + count, -np.inf)
         for now in range(self._stretches + LOOKAHEAD):
             known = np.flatnonzero(records.last > now - LONGEST_SILENCE).astype(np.int32)
-            matches = donors.match(records.features(known, now), generator)
+            matches = donors.match(records.features(known, now), records.kinds(known), generator)
             # As the known units grow in number, they keep the share of events that they had.
             kept = min(1, self._known_events / max(donors.activity[matches].sum(), 1e-9))
             outlook = Outlook(known, kept * donors.attention[matches], donors.signal[matches])
@@ -116,7 +120,7 @@ class LifeCourses:
             lives = Excerpts.join(parts)
             sources = self.sources[lives.places()]
             units, times = lives.units.repeat(lives.counts), now + self._time_of(sources) % 1
-            records.add(units, times)
+            records.add(units, times, self.is_as_item(sources))
             drawn.append((units, sources, times))
             outlooks.append(outlook)
         units, sources, times = (np.concatenate(own) for own in zip(*drawn, strict=True))
@@ -129,6 +133,11 @@ class LifeCourses:
         shifts[came] = generator.random(len(came)) - arrives[came] % 1
         arrives, leaves, retires = (own + shifts for own in (arrives, records.last, retires))
         return Lives(units, sources, times + shifts[units], arrives, leaves, retires, outlooks)
+
+    def is_as_item(self, sources: Counts) -> Mask:
+        """Whether each is in the last column."""
+        last: Mask = sources % self.roles == self.roles - 1
+        return last
 
     def _time_of(self, sources: Counts) -> Floats:
         return (sources // self.roles + 0.5) / self._per_stretch - STRETCHES

@@ -93,7 +93,7 @@ class Dynamics:
         users, round_of, attention = self.users.draw(luck.of("users")), self.timeline.round_of, None
         if self.items:
             items = users if self.items is self.users else self.items.draw(luck.of("items"))
-            attention = Attention(items, self.items.roles, self.timeline)
+            attention = Attention(items, self.items.is_as_item(items.sources), self.timeline)
             first, last = round_of(items.arrives), round_of(items.retires)
             catalogue = replace(catalogue, first_round=first, last_round=last)
         demand = self._demand(users, luck.of("follows"))

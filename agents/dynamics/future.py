@@ -8,7 +8,7 @@ from recloop.agents.audience.motives import MOTIVES
 from recloop.agents.dynamics.constants import ATTENTION_SPAN
 from recloop.agents.dynamics.courses import Lives
 from recloop.agents.dynamics.timeline import Timeline
-from recloop.arrays import Array, Counts, Floats, Ids
+from recloop.arrays import Array, Counts, Floats, Ids, Mask
 
 
 class Demand:
@@ -33,8 +33,8 @@ class Attention:
     between what the item could expect and what was drawn for it.
     """
 
-    def __init__(self, lives: Lives, roles: int, timeline: Timeline) -> None:
-        received = np.flatnonzero(lives.sources % roles == roles - 1)
+    def __init__(self, lives: Lives, as_item: Mask, timeline: Timeline) -> None:
+        received = np.flatnonzero(as_item)
         order = received[np.argsort(lives.times[received], kind="stable")]
         self._items, self._times = lives.units[order], lives.times[order]
         self._outlooks, self._timeline = lives.outlooks, timeline

@@ -10,6 +10,7 @@ from recloop.agents.dynamics.constants import (
     MOST_EVENTS,
     MOST_LOGS,
     STEADY_ROUND,
+    STRAYS,
     STRETCHES,
 )
 from recloop.arrays import Floats, Ids
@@ -17,17 +18,34 @@ from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 
 
+def period_of(times: Floats) -> tuple[float, float]:
+    """When the log begins and ends, but for stray dates such as 1970 or 2099.
+
+    The outermost events are strays if they take longer than the fifth of the log next to them.
+    """
+    inner = [STRAYS, DEFAULT_HORIZON, 1 - DEFAULT_HORIZON, 1 - STRAYS]
+    first, early = np.quantile(times, inner[:2], method="higher").tolist()
+    late, last = np.quantile(times, inner[2:], method="lower").tolist()
+    start, end = float(times.min()), float(times.max())
+    return (
+        first if first - start > early - first > 0 else start,
+        last if end - last > last - late > 0 else end,
+    )
+
+
 def default_horizon(times: Floats) -> float:
     """The seconds that the last fifth of the events took, or else a fifth of them all."""
-    recent = times.max() - np.quantile(times, 1 - DEFAULT_HORIZON)
-    return float(recent or DEFAULT_HORIZON * np.ptp(times))
+    start, end = period_of(times)
+    recent = end - float(np.quantile(times, 1 - DEFAULT_HORIZON))
+    return recent or DEFAULT_HORIZON * (end - start)
 
 
 def events_a_second(times: Floats, horizon: float) -> float:
     """The pace of the log's last `horizon` seconds, or of its last fifth if that took longer."""
     if horizon <= (usual := default_horizon(times)) * (1 + 1e-9):
         return DEFAULT_HORIZON * len(times) / usual
-    return np.count_nonzero(times >= times.max() - horizon) / min(horizon, float(np.ptp(times)))
+    start, end = period_of(times)
+    return np.count_nonzero(times >= end - horizon) / min(horizon, end - start)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.parameters import AudienceParameters
 from recloop.agents.dynamics.constants import DEFAULT_HORIZON
 from recloop.agents.dynamics.dynamics import Dynamics
+from recloop.agents.dynamics.timeline import period_of
 from recloop.agents.models.oracle import Oracle
 from recloop.agents.platform import Organic, Recommender
 from recloop.agents.plugins.guards import guarded
@@ -94,7 +95,9 @@ class SharedFit:
         times = prepared.start.events.times
         # Worked out here, these travel to each worker and are not worked out again.
         _ = history.checksum, history.matrix(by_item=True)
-        period = None if times is None else (times.min(), times.max())
+        period = None
+        if times is not None:
+            period = period_of(times) if dynamics else (times.min(), times.max())
         return cls(truth, history, reference, period, prepared.round_seconds, dynamics)
 
 

@@ -12,12 +12,13 @@ import pandas as pd
 
 from recloop.agents.audience.constants import UNSEEN_ITEM_EVENTS
 from recloop.agents.dynamics.constants import STRETCHES
-from recloop.agents.dynamics.timeline import Timeline, events_a_second
+from recloop.agents.dynamics.timeline import Timeline, events_a_second, period_of
 from recloop.agents.platform import Organic
 from recloop.arrays import Floats, first_ids
 from recloop.core.catalogue import CatalogueOptions
 from recloop.core.environment import Environment
 from recloop.data.dataset import Dataset
+from recloop.errors import InputError
 from recloop.events import Events
 from recloop.metrics.facts import sizes_of
 from recloop.metrics.segments import levels_of
@@ -33,7 +34,7 @@ _ROUNDS = 20
 """In as many events as were held out."""
 _SHORTEST, _LONGEST = 1.5, 3.0
 """It may go on for this many times those events, to get them all and cover their time."""
-_MOST_FIXED_ROUNDS = 1000
+_MOST_FIXED_ROUNDS = 200
 _DAY = 86_400.0
 _PERIODS = {"year": 365 * _DAY, "week": 7 * _DAY, "day": _DAY, "hour": 3600.0, "minute": 60.0}
 
@@ -46,7 +47,8 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
     """
     past, real, notes = cut_log(scenario, prepare(scenario, loaded, "validate").start)
     count, cut = len(real.future), times_of(real.data.events)[-1]
-    length = float(times_of(real.future)[-1] - cut)
+    length = period_of(np.append(times_of(real.data.events), times_of(real.future)))[1] - cut
+    length = length or float(times_of(real.future)[-1] - cut)
     scenario, fit = _fit(scenario, past, count / len(real.data.events), length)
     seeds = range(scenario.seed, scenario.seed + runs)
     until = cut + length * whole_time
@@ -120,13 +122,19 @@ def _simulate(
     control, rounds = Organic(environment.state.listed.audience, scenario.k), list[Events]()
     assert environment.state.clock
     (now, seconds), generator = environment.state.clock, environment.state.listed.luck.generator()
-    while not environment.done and (sum(map(len, rounds)) < count or now < until):
+    total = 0
+    while not environment.done and (total < count or (now < until and total < _LONGEST * count)):
         for batch in environment.batches():
             environment.serve(control.recommend(batch))
         engaged = environment.last_round.feedback.engaged
         times = np.sort(now + seconds * generator.random(len(engaged)))
         rounds.append(Events(engaged.users, engaged.items, times=times))
-        now += seconds
+        now, total = now + seconds, total + len(engaged)
+        if not fit.dynamics and len(rounds) > 2 and total / len(rounds) < count / scenario.rounds:
+            raise InputError(
+                f"the fixed world would take over {scenario.rounds} rounds to reach the events "
+                "that were held out. Set validation.split=user-time."
+            )
     future, data = Events.join(rounds), fit.truth[0].catalogue.data
     return Continuation(data, future), len(future) / (len(rounds) * seconds)
 

@@ -64,8 +64,12 @@ class Continuation:
 
 
 def can_be_cut(scenario: Scenario, data: Dataset) -> bool:
-    """A table of follows seldom says when each was made, so it would tell the future."""
-    return bool(data.span) and not (scenario.of_people and data.follows and not data.bare)
+    """Time has to pass on both sides. Listed follows are seldom dated, so tell the future."""
+    if not data.span or (scenario.of_people and data.follows and not data.bare):
+        return False
+    times = times_of(data.events.distinct() if data.bare and scenario.of_people else data.events)
+    kept = len(times) - round(scenario.validation.test_share * len(times))
+    return bool(times[0] < times[max(kept - 1, 0)] < times[-1])
 
 
 def cut_log(scenario: Scenario, data: Dataset) -> tuple[Dataset, Continuation, list[str]]:

@@ -110,8 +110,12 @@ def divide(
     past, future = replace(data, events=data.events[~held], follows=None), data.events[held]
     timed = data.events.times is not None
     part = f"Held out: {describe_split('user-time', share, timed)}, {len(future):,} events."
+    if not timed:
+        part = f"The log has no usable times. {part}"
+    elif scenario.validation.split == "time":
+        part = f"The log cannot be cut at one moment. {part}"
     notes = [
-        part if timed else f"The log has no usable times. {part}",
+        part,
         "This checks what known users find in a fixed catalogue: not feeds, or who comes and goes.",
     ]
     if not repeats:

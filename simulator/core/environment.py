@@ -30,8 +30,7 @@ class Environment:
     """Items, posts and people all run on this, whether recloop or the user makes the lists."""
 
     state: State
-    batch: Visit
-    """The pages that want a list now: a row for each, so a user may have several."""
+    _batch: Visit
 
     def __init__(self, start: Callable[[int], tuple[State, Schedule]], rounds: int, k: int) -> None:
         self._start, self.rounds, self.k = start, rounds, k
@@ -44,6 +43,16 @@ class Environment:
     @property
     def done(self) -> bool:
         return self.log.round >= self.rounds
+
+    @property
+    def batch(self) -> Visit:
+        """The pages that want a list now: a row for each, so a user may have several.
+
+        A round opens only when this is asked for, so the last one is measured as it ended.
+        """
+        if self._batch.number == self.log.round and not self.done:
+            self._open_round()
+        return self._batch
 
     @property
     def last_round(self) -> Round:
@@ -74,7 +83,7 @@ class Environment:
             outcome = self._outcome(batch, self._served[-1:])
             pages = listed.visit.pages[self._turns == len(self._served)]
             eligibility = batch.eligibility.among(np.unique(pages.users), outcome.feedback.looked)
-            self.batch = replace(batch, users=pages.users, eligibility=eligibility, pages=pages)
+            self._batch = replace(batch, users=pages.users, eligibility=eligibility, pages=pages)
             return outcome
         if listed.visit.pages is not None:
             so_far = Feedback.join([feedback for _, feedback, _ in self._served])
@@ -113,8 +122,6 @@ class Environment:
             engaged = training_events(items.catalogue.data, engaged, items.feedback.engaged)
         state.log.append(whole.impressions, engaged, state.new_follows)
         state.last = whole
-        if not self.done:
-            self._open_round()
         return whole
 
     def _open_round(self) -> None:
@@ -124,7 +131,7 @@ class Environment:
         users = listed.audience.visitors(listed.luck.at(number))
         listed.open(number, users[state.active[users]], self.k)
         self._served: list[tuple[Lists, Feedback, Floats]] = []
-        self.batch = listed.visit
+        self._batch = listed.visit
         if (pages := listed.visit.pages) is not None:
             # A visitor who follows no list is still made one, for their first page.
             lists_asked = np.bincount(pages.users, pages.listed)
@@ -133,4 +140,4 @@ class Environment:
             places = places_in_runs(pages.users[served])
             self._turns[served] = np.searchsorted(_BATCH_STARTS, places, side="right")
             first = pages[self._turns == 0]
-            self.batch = replace(listed.visit, users=first.users, pages=first)
+            self._batch = replace(listed.visit, users=first.users, pages=first)

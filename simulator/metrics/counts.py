@@ -86,7 +86,9 @@ class CountStatistics:
         `squares` lower its variance, as for a sum of chances whose squares add up to that.
         """
         base = np.zeros(len(rates), np.int64) if start is None else start.astype(np.int64)
-        chances = (squares / rates.clip(1e-300)).clip(max=0.95).astype(np.float64)
+        # A binomial with that variance, as nearly as a whole number of trials allows.
+        trials = np.maximum(np.round(rates**2 / np.maximum(squares, 1e-200)), np.ceil(rates / 0.95))
+        chances = np.where(np.greater(squares, 0), rates / trials.clip(1), 0.0)
         return cls(base + rates, *_expect(base, rates, chances))
 
     @classmethod

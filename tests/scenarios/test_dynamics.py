@@ -98,6 +98,16 @@ def test_what_cannot_be_is_refused(news, settings, message):
         quick(news, ["als"], **settings)
 
 
+def test_a_stray_date_does_not_set_the_clock(news):
+    times = news.events.times.copy()
+    times[[0, -1]] = 0, 4.07e9
+    strayed = replace(news, events=replace(news.events, times=times))
+    for horizon, share in (("20d", 0.2), ("200d", 2)):
+        results = quick(strayed, ["organic"], horizon=horizon, seeds=1)
+        added = curve(results, "events", "engagement").sum()
+        assert added == pytest.approx(share * len(times), rel=0.2)
+
+
 def test_a_horizon_needs_times(hits):
     with pytest.raises(recloop.InputError, match="needs times"):
         quick(hits, ["als"], horizon="4w")

@@ -96,7 +96,7 @@ def runs(data, changes, rng):
 def test_most_scenarios_that_suit_their_data_run(kind, request):
     finished = []
     for seed in range(25):
-        if seed == 3:  # the check swallows its own errors, and takes longer than these runs
+        if seed == 4:  # the check swallows its own errors, and takes longer than these runs
             request.getfixturevalue("_no_audience_check")
         rng = random.Random(f"{kind} {seed}")
         changes = some_of(USUAL | SUITED[kind], rng)
