@@ -36,6 +36,11 @@ class Audience(Component):
         noise = self.preferences.noise.draw(self.luck.of("fortune"))
         self._visibility: Floats = self.preferences.visibility * noise
 
+    @property
+    def decides_for_itself(self) -> bool:
+        """Whether a subclass says what comes of a list. It is then shown every page, one by one."""
+        return type(self).respond is not Audience.respond
+
     def attend(self, attention: Floats) -> None:
         """From now on, browse so that each item gets engagement at about this rate."""
         self.preferences = self.parameters.trends.applied_to(self.preferences, attention)
@@ -86,11 +91,11 @@ class Audience(Component):
     def respond(self, visit: Visit, lists: Lists) -> Feedback:
         """Follow the lists or browse, look, and engage."""
         if (pages := visit.pages) is not None:
-            adopted = pages.followed & lists.filled[:, 0]  # with nothing on offer, they browse
-            items = np.where(adopted[:, None], lists.items, pages.items)
+            adopted = pages.followed & lists.filled[:, 0]
+            items = np.where(pages.followed[:, None], lists.items, pages.items)
             allowed = visit.eligibility.allows(pages.users.repeat(items.shape[1]), items.ravel())
             items[~allowed.reshape(items.shape)] = NONE
-            return self._read(replace(pages, items=items), adopted, visit.luck)
+            return self._read(replace(pages, items=items), adopted, self._inventory.visit.luck)
         adopted = visit.luck.of("adopt").uniform(visit.users) < self.options.adoption
         return self._visit(visit, lists, adopted)
 
@@ -106,15 +111,13 @@ class Audience(Component):
         """The pages that the visitors' demand takes, and which of them they take from a list."""
         assert self._inventory.demand is not None
         demand = self._inventory.demand[visit.users]
-        # A subclass may send someone who had no business here.
-        wanted = np.where(demand.any(axis=1), demand[:, motives.DISCOVERY], 1)
+        wanted = demand[:, motives.DISCOVERY] + ~demand.any(axis=1)  # a subclass may send anyone
+        if self.decides_for_itself:
+            wanted += demand[:, motives.FOLLOW_BACK :].sum(axis=1)
         if self._inventory.repeats:
             untried = replace(self._inventory.untried, live=visit.eligibility.live)
             visit = replace(visit, eligibility=untried)
-        pages = self._plan(visit, wanted, k)
-        if type(self).respond is not Audience.respond:
-            return replace(pages, listed=np.ones(len(pages), bool))
-        return pages
+        return self._plan(visit, wanted, k)
 
     def finish(self, visit: Visit, unlisted: Mask, so_far: Feedback) -> Feedback:
         """The rest of each visit, after its lists: the `unlisted` pages, and what needs no page."""
@@ -122,13 +125,17 @@ class Audience(Component):
         assert self._inventory.demand is not None
         own = without_seen(visit.pages[unlisted], visit.pages[~unlisted], so_far.looked)
         rest, demand = self._read_alone(own, visit.luck), self._inventory.demand[visit.users]
-        if not demand[:, motives.REPEAT :].any():
+        if self.decides_for_itself or not demand[:, motives.REPEAT :].any():
             return rest
         so_far = Feedback.join([so_far, rest])
         history = so_far.engaged.added_to(self._inventory.untried.barred)
         engaged, missing = motives.follow_motives(
             visit, demand, history, self.preferences.popularity
         )
+        if type(self).liking is not Audience.liking:  # which may rule some of them out
+            pairs = engaged.users, engaged.items
+            draws = visit.luck.of("own liking").uniform(*pairs)
+            engaged = engaged[draws * Audience.liking(self, *pairs) < self.liking(*pairs)]
         parts = [rest, replace(rest, looked=engaged, engaged=self._in_detail(engaged))]
         if missing.any():  # people whom the graph did not hold, so that they are browsed for
             unseen = visit.eligibility.among(visit.users, Events.join([so_far.looked, engaged]))

@@ -70,7 +70,7 @@ def plan_pages(
     order = np.argsort(users, kind="stable")
     users, numbers = users[order], numbers[order]
     followed = visit.luck.of("adopt").uniform(page_keys(users, numbers)) < options.adoption
-    return Pages(users, numbers, items[order], looked[order], followed, followed)
+    return Pages(users, numbers, items[order], looked[order], followed)
 
 
 def _until(taken: Mask, left: Counts, keys: Counts, weights: Floats, luck: RandomStream) -> Mask:

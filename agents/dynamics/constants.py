@@ -3,7 +3,7 @@
 DEFAULT_HORIZON = 0.2
 """The share of the log, counted from its end, whose duration a run covers by default."""
 
-STRAYS = 0.001
+STRAYS = 0.05
 """The share of events at either end of a log that may be misdated."""
 
 # A log with times. Lengths are in stretches, each of which holds a tenth of its events.
@@ -18,8 +18,8 @@ FADING = 0.5
 """What an event counts for in a unit's recent activity, for each stretch that has passed."""
 LONGEST_SILENCE = STRETCHES
 """The log cannot show a return after longer than itself, so nobody makes one."""
-LOOKAHEAD = 2
-"""Drawn beyond the horizon, to tell who has left from who is between visits."""
+LAPSE = 2
+"""A user counts as active for this long after a visit: as long as the default horizon."""
 ATTENTION_SPAN = 0.5
 """How long an event of an item's drawn life keeps attention on it."""
 SPENT = 1 / 20

@@ -13,8 +13,8 @@ import numpy as np
 from recloop.agents.dynamics.constants import (
     ATTENTION_SPAN,
     DONOR_STRETCHES,
+    LAPSE,
     LONGEST_SILENCE,
-    LOOKAHEAD,
     SPENT,
     STRETCHES,
 )
@@ -43,7 +43,9 @@ class Lives:
     arrives: Floats
     """For each unit. Minus infinity if it is in the log, and infinity if it never comes."""
     leaves: Floats
-    """When it is last active as a user."""
+    """When it stops being active as a user, unless it visits again."""
+    lapse: float
+    """How long a visit keeps it active."""
     retires: Floats
     """When it is last on offer as an item."""
     outlooks: list[Outlook]
@@ -89,6 +91,8 @@ class LifeCourses:
         # These still hold attention when the run begins.
         lingering = np.flatnonzero(times > -ATTENTION_SPAN)
         self._lingering: tuple[Array, ...] = units[lingering], lingering, times[lingering]
+        self._last_visits = np.full(size, -np.inf)
+        np.maximum.at(self._last_visits, parties[:, 0], times[:: self.roles])
         self._copies = -(-stretches // DONOR_STRETCHES)
 
     @property
@@ -107,7 +111,7 @@ class LifeCourses:
         debuts = debuts._replace(units=size + first_ids(count))
         turns = generator.permutation(count) % (self._copies * DONOR_STRETCHES)
         donors, retires = self._donors, np.full(size + count, -np.inf)
-        for now in range(self._stretches + LOOKAHEAD):
+        for now in range(self._stretches + 1):  # one more, since a newcomer's life is shifted
             known = np.flatnonzero(records.last > now - LONGEST_SILENCE).astype(np.int32)
             matches = donors.match(records.features(known, now), records.kinds(known), generator)
             # As the known units grow in number, they keep the share of events that they had.
@@ -131,8 +135,13 @@ class LifeCourses:
         shifts = np.zeros(size + count)
         came = np.flatnonzero(np.isfinite(arrives))
         shifts[came] = generator.random(len(came)) - arrives[came] % 1
-        arrives, leaves, retires = (own + shifts for own in (arrives, records.last, retires))
-        return Lives(units, sources, times + shifts[units], arrives, leaves, retires, outlooks)
+        leaves, times = (
+            np.append(self._last_visits + LAPSE, np.full(count, -np.inf)),
+            times + shifts[units],
+        )
+        return Lives(
+            units, sources, times, arrives + shifts, leaves, LAPSE, retires + shifts, outlooks
+        )
 
     def is_as_item(self, sources: Counts) -> Mask:
         """Whether each is in the last column."""

@@ -96,15 +96,19 @@ class Dynamics:
             attention = Attention(items, self.items.is_as_item(items.sources), self.timeline)
             first, last = round_of(items.arrives), round_of(items.retires)
             catalogue = replace(catalogue, first_round=first, last_round=last)
-        demand = self._demand(users, luck.of("follows"))
-        return Future(round_of(users.arrives), round_of(users.leaves), demand, attention), catalogue
+        demand = self._demand(users, luck.of("demand"))
+        lapse = round(users.lapse / self.timeline.round_length)
+        return Future(
+            round_of(users.arrives), round_of(users.leaves), lapse, demand, attention
+        ), catalogue
 
     def _demand(self, lives: Lives, luck: RandomStream) -> list[Demand]:
-        roles, size, rounds = (
-            self.users.roles,
-            len(lives.leaves),
-            self.timeline.round_of(lives.times),
-        )
+        roles, size, times = self.users.roles, len(lives.leaves), lives.times
+        if isinstance(self.users, LifeCourses):
+            # Known users would otherwise come when their donors did, in every stretch and seed.
+            phases = luck.of("phase").uniform(lives.units) * np.isneginf(lives.arrives[lives.units])
+            times = np.floor(times) + (times + phases) % 1
+        rounds = self.timeline.round_of(times)
         own = (lives.sources % roles == 0) & (rounds >= 1) & (rounds <= self.timeline.rounds)
         users, rounds = lives.units[own], rounds[own]
         demand = Demand(users, self.motives[lives.sources[own] // roles], rounds, size)

@@ -21,9 +21,16 @@ class Demand:
 
     def at(self, round: int) -> Counts:
         """Users x motives."""
-        start, end = np.searchsorted(self._rounds, np.array([round, round + 1], np.int32))
-        counts = np.bincount(self._cells[start:end], minlength=self._n_users * MOTIVES)
+        counts = np.bincount(self._cells_at(round), minlength=self._n_users * MOTIVES)
         return counts.reshape(-1, MOTIVES)
+
+    def users_at(self, round: int) -> Counts:
+        """The user of each engagement."""
+        return self._cells_at(round) // MOTIVES
+
+    def _cells_at(self, round: int) -> Counts:
+        start, end = np.searchsorted(self._rounds, np.array([round, round + 1], np.int32))
+        return self._cells[start:end]
 
 
 class Attention:
@@ -68,6 +75,8 @@ class Future:
     first_round: Ids
     last_round: Ids
     """Between these, each user is active."""
+    lapse: int
+    """And so they are for this many rounds after each visit."""
     demand: list[Demand]
     """For each inventory."""
     attention: Attention | None

@@ -49,5 +49,8 @@ def _extended(table: pd.DataFrame, templates: Ids, noun: str) -> pd.DataFrame:
     if len(templates) == 0:
         return table
     names = f"new {noun} " + pd.RangeIndex(1, len(templates) + 1).astype("str")
-    copies = table.iloc[templates].drop(columns=_NAMING_COLUMNS, errors="ignore").set_axis(names)
-    return pd.concat([table, copies])
+    while names.isin(table.index).any():  # as in a log that an earlier run has added to
+        names = "new " + names
+    copies = table.iloc[templates].set_axis(names)
+    named = {column: names for column in _NAMING_COLUMNS if column in table}
+    return pd.concat([table, copies.assign(**named)])

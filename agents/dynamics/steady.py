@@ -49,4 +49,4 @@ class SteadyPopulation:
         starts = (np.cumsum(self._counts) - self._counts)[templates]
         sources = self._sources[starts[units] + generator.integers(counts[units])]
         times = begins[units] + stays[units] * generator.random(len(units))
-        return Lives(units, sources, times, arrives, leaves, np.full(len(stays), np.inf), [])
+        return Lives(units, sources, times, arrives, leaves, 0, np.full(len(stays), np.inf), [])

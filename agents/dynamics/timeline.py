@@ -21,16 +21,17 @@ from recloop.errors import InputError
 def period_of(times: Floats) -> tuple[float, float]:
     """When the log begins and ends, but for stray dates such as 1970 or 2099.
 
-    The outermost events are strays if they take longer than the fifth of the log next to them.
+    Strays lie beyond a gap that is longer than all the middle of the log.
     """
-    inner = [STRAYS, DEFAULT_HORIZON, 1 - DEFAULT_HORIZON, 1 - STRAYS]
-    first, early = np.quantile(times, inner[:2], method="higher").tolist()
-    late, last = np.quantile(times, inner[2:], method="lower").tolist()
-    start, end = float(times.min()), float(times.max())
-    return (
-        first if first - start > early - first > 0 else start,
-        last if end - last > last - late > 0 else end,
+    times = np.sort(times)
+    edge = int(STRAYS * len(times)) + 1
+    middle = times[-edge] - times[edge - 1]
+    gaps = np.flatnonzero(np.diff(times) > middle) if middle > 0 else np.zeros(0, int)
+    first, last = (
+        gaps[gaps < edge].max(initial=-1) + 1,
+        gaps[gaps >= edge].min(initial=len(times) - 1),
     )
+    return float(times[first]), float(times[last])
 
 
 def default_horizon(times: Floats) -> float:

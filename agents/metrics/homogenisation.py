@@ -24,7 +24,8 @@ class Homogenisation(Metric):
         histories, n_users = log.matrix().sign(), log.data.shape[0]
         by_item, lengths = histories.T.tocsr(), np.sqrt(np.diff(histories.indptr).clip(1))
         luck, everyone = RandomStream.of_seed(0).of("peers"), first_ids(n_users)
-        users = everyone[(luck.uniform(everyone) < _SAMPLE / n_users) & (log.user_counts > 0)]
+        known = log.data.events.users.max() + 1  # invented users come after them
+        users = everyone[(luck.uniform(everyone) < _SAMPLE / known) & (log.user_counts > 0)]
 
         def cosines(users: Ids, _: Ids) -> Array:
             return (histories[users] @ by_item).toarray() / lengths

@@ -49,14 +49,15 @@ class Visits(Process):
     """Users arrive, come for as much as their life course holds, and leave."""
 
     def __init__(self, future: Future) -> None:
-        self._future = future
+        self._future, self._last_round = future, future.last_round.astype(np.int64)
 
     def update(self, state: State, round: int) -> None:
         future = self._future
-        state.active[future.first_round == round] = True
-        state.active[(future.first_round > round) | (future.last_round < round)] = False
         for inventory, demand in zip(state.inventories, future.demand, strict=True):
             inventory.demand = demand.at(round)
+        visitors = future.demand[-1].users_at(round)
+        self._last_round[visitors] = np.maximum(self._last_round[visitors], round + future.lapse)
+        state.present = (future.first_round <= round) & (round <= self._last_round)
 
 
 class Trends(Process):

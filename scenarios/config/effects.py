@@ -209,7 +209,7 @@ _RULES = (
     Rule(
         ("catalogue.arrivals",),
         _renews_items,
-        "it needs catalogue.lifetime",
+        "it needs catalogue.lifetime, or for posts dynamics = fixed",
         ("data.*", "dynamics"),
         True,
     ),

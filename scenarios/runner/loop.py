@@ -212,7 +212,7 @@ def make_recorder(fit: SharedFit, scenario: Scenario, state: State) -> Recorder:
         )
     of_users = make_metrics(scenario, "per_user", state.listed.catalogue.data, luck, truth)
     reading = histories[1] if state.reading else []
-    population = Population(state.listed.catalogue.data, state.active)
+    population = Population(state.listed.catalogue.data, state.active_now())
     types = state.items.catalogue.data.engagement_types
     return Recorder(histories[0], reading, of_users, population, types)
 

@@ -74,7 +74,7 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
         for metric, mean in shares.mean().items():
             values.setdefault((level, str(metric)), {})[name] = mean
     lorenz, rates = {}, _raw_rates(real)
-    for own in levels_of(real.data, scenario.of_people):
+    for own in levels_of(real.data, scenario.of_people)[: 1 + (len(real.data.creators) > 0)]:
         spreads = {
             name: [run.spread(own, scenario) for run in side] for name, side in sides.items()
         }
@@ -90,9 +90,9 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
 
 
 def _fit(
-    scenario: Scenario, past: Dataset, growth: float, length: float
+    scenario: Scenario, past: Dataset, needed: float, length: float
 ) -> tuple[Scenario, SharedFit]:
-    """The control's scenario, and its fit. The future has `growth` times the past's events."""
+    """The control's scenario, and its fit. It must reach `needed` times the past's events."""
     fitted = scenario.dynamics == "fitted"
     own: dict[str, Any] = {
         "audience": scenario.audience.model_copy(update={"visiting": 1.0}),
@@ -105,8 +105,10 @@ def _fit(
     prepared = prepare(scenario, past, "run")
     if fitted:
         times = times_of(prepared.lived(scenario).events)
+        growth = scenario.validation.test_share / (1 - scenario.validation.test_share)
         seconds = growth * len(times) / _ROUNDS / events_a_second(times, length)
         rounds = ceil(np.clip(length / seconds, _SHORTEST * _ROUNDS, _LONGEST * _ROUNDS))
+        rounds = max(rounds, ceil(1.25 * _ROUNDS * needed / growth))
         timeline = Timeline(rounds, STRETCHES * growth / _ROUNDS)
         prepared = replace(prepared, timeline=timeline, round_seconds=seconds)
         scenario = scenario.model_copy(update={"rounds": rounds})

@@ -88,6 +88,8 @@ def cut_log(scenario: Scenario, data: Dataset) -> tuple[Dataset, Continuation, l
     cut = times_of(past)[-1]
     notes = [f"Held out: {describe_split('time', share)}, {len(future):,} events."]
     ignored, follows = (_until(own, cut) for own in (data.ignored, data.follows))
+    if data.follows and follows is None:
+        notes.append("The follows have no times and would tell the future, so there are no feeds.")
     listed = data = replace(data, events=past, ignored=ignored, follows=follows)
     if scenario.of_people:
         listed, future = follow_log(data), by_creator(data, future)
@@ -105,7 +107,7 @@ def cut_log(scenario: Scenario, data: Dataset) -> tuple[Dataset, Continuation, l
 
 
 def _until(events: Events | None, time: float) -> Events | None:
-    return events if events is None or events.times is None else events[events.times <= time]
+    return None if events is None or events.times is None else events[events.times <= time]
 
 
 def _known_only(data: Dataset) -> Dataset:

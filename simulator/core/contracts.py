@@ -38,8 +38,6 @@ class Pages:
     """The slots that they look at, whatever those hold."""
     followed: Mask
     """Whether they take this page from the recommender."""
-    listed: Mask
-    """Whether they ask for a list. That differs only if an audience decides on seeing one."""
 
     def __len__(self) -> int:
         return len(self.users)
@@ -109,6 +107,6 @@ class Round:
     """The true liking of each filled slot, before the round changed any tastes."""
     truth: Truth
     active: Mask
-    """The users who had arrived and not left."""
+    """The users who were there, whether or not they visited."""
     reading: tuple[Visit, Feedback] | None = None
     """Where people are recommended: what the visitors then did with those people's items."""

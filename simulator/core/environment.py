@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recloop.arrays import Floats, places_in_runs
-from recloop.core.contracts import MOST_PAGES_AT_ONCE, Feedback, Round, Visit
+from recloop.arrays import Counts, Floats, places_in_runs
+from recloop.core.contracts import MOST_PAGES_AT_ONCE, Feedback, Pages, Round, Visit
 from recloop.core.impressions import Impressions
 from recloop.core.log import Log
 from recloop.core.people import training_events
@@ -17,6 +17,20 @@ from recloop.ranking.lists import Lists
 
 _BATCH_STARTS = np.cumsum([1, 4, 16, 64, *[MOST_PAGES_AT_ONCE] * 30])
 """A visitor's lists are made in batches of 1, 4, 16 and so on, so even a binge takes few steps."""
+
+
+def _batch_numbers(pages: Pages, one_by_one: bool) -> Counts:
+    """For each page, the batch in which it gets its list, or -1 if it gets none."""
+    if one_by_one:
+        return pages.numbers.astype(np.int64)
+    # A visitor who follows no list is still made one, for their first page.
+    followed = np.bincount(pages.users, pages.followed)[pages.users]
+    served, numbers = (
+        pages.followed | ((pages.numbers == 0) & (followed == 0)),
+        np.full(len(pages), -1),
+    )
+    numbers[served] = np.searchsorted(_BATCH_STARTS, places_in_runs(pages.users[served]), "right")
+    return numbers
 
 
 class Schedule(NamedTuple):
@@ -79,11 +93,18 @@ class Environment:
         slots = lists.slots()
         liking = listed.audience.liking(slots.users, slots.items)
         self._served.append((lists, listed.audience.respond(batch, lists), liking))
+        if batch.pages is not None:  # who is offered nothing will browse instead
+            rows = np.flatnonzero(self._turns == len(self._served) - 1)
+            self._turns[rows[batch.pages.followed & ~lists.filled[:, 0]]] = -1
         if listed.visit.pages and (self._turns == len(self._served)).any():
             outcome = self._outcome(batch, self._served[-1:])
             pages = listed.visit.pages[self._turns == len(self._served)]
-            eligibility = batch.eligibility.among(np.unique(pages.users), outcome.feedback.looked)
-            self._batch = replace(batch, users=pages.users, eligibility=eligibility, pages=pages)
+            read = Events.join(
+                [lists.slots(outcome.feedback.adopted[:, None]), outcome.feedback.looked]
+            )
+            eligibility = batch.eligibility.among(np.unique(pages.users), read)
+            luck = listed.visit.luck.of(f"batch {len(self._served)}")
+            self._batch = Visit(batch.number, pages.users, eligibility, luck, pages)
             return outcome
         if listed.visit.pages is not None:
             so_far = Feedback.join([feedback for _, feedback, _ in self._served])
@@ -108,7 +129,7 @@ class Environment:
             visit.number, time, lists, feedback.adopted, feedback.taken, feedback.engaged
         )
         liking, audience = np.concatenate(likings), state.listed.audience
-        return Round(visit, lists, feedback, impressions, liking, audience, state.active.copy())
+        return Round(visit, lists, feedback, impressions, liking, audience, state.active_now())
 
     def _close_round(self) -> Round:
         state = self.state
@@ -130,14 +151,11 @@ class Environment:
             process.update(state, number)
         users = listed.audience.visitors(listed.luck.at(number))
         listed.open(number, users[state.active[users]], self.k)
+        if state.present is not None:  # an audience may send anyone
+            state.present[listed.visit.users] = True
         self._served: list[tuple[Lists, Feedback, Floats]] = []
         self._batch = listed.visit
         if (pages := listed.visit.pages) is not None:
-            # A visitor who follows no list is still made one, for their first page.
-            lists_asked = np.bincount(pages.users, pages.listed)
-            unserved = (pages.numbers == 0) & (lists_asked[pages.users] == 0)
-            served, self._turns = pages.listed | unserved, np.full(len(pages), -1)
-            places = places_in_runs(pages.users[served])
-            self._turns[served] = np.searchsorted(_BATCH_STARTS, places, side="right")
+            self._turns = _batch_numbers(pages, listed.audience.decides_for_itself)
             first = pages[self._turns == 0]
             self._batch = replace(listed.visit, users=first.users, pages=first)

@@ -59,11 +59,17 @@ class State:
     """Where users have feeds: the creators whom each user does not yet follow."""
     clock: tuple[float, float] | None = None
     """The time at which round 1 begins and the length of a round, if the log has times."""
+    present: Mask | None = None
+    """With fitted dynamics, the users who have arrived and not left."""
     new_follows: Events | None = None
     """Those of the latest round. Their items are creators."""
     reposts: Events | None = None
     """What users passed on to their followers in the latest round."""
     last: Round | None = field(default=None, repr=False)
+
+    def active_now(self) -> Mask:
+        """The users who are here, and whom no process has switched off."""
+        return self.active.copy() if self.present is None else self.active & self.present
 
     @property
     def inventories(self) -> list[Inventory]:

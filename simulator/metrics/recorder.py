@@ -88,8 +88,13 @@ class MetricHistory:
         """The last round's metrics, with the last quarter's mean for any that cannot be pooled."""
         metrics = dict(self.rounds[-1][basis])
         for name in (name for name in metrics if name not in pooled):
-            values = np.array([own[basis][name].value for own in self.rounds[self._pooled_from :]])
-            metrics[name] = MetricValue(mean_or_nan(values[~np.isnan(values)]))
+            late = [own[basis] for own in self.rounds[self._pooled_from :]]
+            values = np.array([own[name].value for own in late])
+            # A share is of all the quarter's events.
+            weights = np.array([own["events"].value if "_share" in name else 1 for own in late])
+            known = ~np.isnan(values)
+            mean = np.average(values[known], weights=weights[known]) if known.any() else np.nan
+            metrics[name] = MetricValue(float(mean))
         return metrics
 
 
@@ -125,6 +130,8 @@ class Recorder:
         )
         adopted, taken = (feedback.adopted[:, None] & filled)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
+        if done.visit.pages is not None:  # the tables then hold many who are not there
+            of_users = {name: np.where(done.active, own, np.nan) for name, own in of_users.items()}
         of_users["retention"] = self._population.retention(done)
         with_items = done.reading[1].engaged if done.reading else feedback.engaged
         for name, count in zip(self._types, with_items.type_counts(len(self._types)), strict=True):

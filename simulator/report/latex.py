@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from math import isnan
 
+from recloop.report.audience_check import fit_warning
 from recloop.report.evaluation import target_table
 from recloop.report.headline import headlines
 from recloop.report.sentences import (
@@ -37,7 +38,9 @@ def escape(text: str) -> str:
 
 def results_table(whole: Results) -> str:
     results = as_set(whole)
-    headers = ["Arm", "Gini", "Raw", "Change", "APLT", "UPD", "Log Gini", "Engagement"]
+    warning = fit_warning(results)
+    marked = [name + MARK * bool(warning) for name in ("Log Gini", "Engagement")]
+    headers = ["Arm", "Gini", "Raw", "Change", "APLT", "UPD", *marked]
     rows = []
     for line in headlines(results):
         change, _, high = line.change
@@ -56,8 +59,8 @@ def results_table(whole: Results) -> str:
         f"{'; '.join([*describe_logs(results), *describe_design(results).splitlines()])}. "
         f"Gini, APLT and UPD describe {late_lists(results)}, and Log Gini the whole log. "
         "Change is from raw, with a 95% interval over seeds. "
-        f"Engagement is against {results.scenario['baseline']}."
-    )
+        f"Engagement is against {results.scenario['baseline']}. {warning}"
+    ).strip()
     return _table(caption, headers, rows)
 
 

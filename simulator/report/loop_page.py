@@ -1,14 +1,13 @@
 """What the report of a run, a sweep or a stress test says, and its short form."""
 
-import json
 from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
 import numpy as np
 
-from recloop.report import validation as checks
 from recloop.report.answer import has_a_choice, pick_sentences, size_sentences, verdict_sentences
+from recloop.report.audience_check import fit_section, fit_warning
 from recloop.report.chart import chart
 from recloop.report.headline import Headline, headlines
 from recloop.report.palette import arm_styles
@@ -23,12 +22,10 @@ from recloop.report.sentences import (
     number,
     reading_notes,
 )
-from recloop.results.attachments import VALIDATION
 from recloop.results.cases import a_few, describe, find_cases
 from recloop.results.results import Results
 from recloop.results.stress import as_set, is_stress_test
 from recloop.results.tradeoff import MAX_COST
-from recloop.results.validation import Validation
 
 _ROWS_IN_REPORT = 1000
 _ROWS_IN_OVERVIEW = 60
@@ -39,7 +36,7 @@ def loop_content(whole: Results) -> dict[str, Any]:
     """All that `loop.html` needs, apart from the pictures."""
     results = as_set(whole)
     lines = headlines(results)
-    shown, warning = _some(results, lines, _ROWS_IN_REPORT), _warning(results)
+    shown, warning = _some(results, lines, _ROWS_IN_REPORT), fit_warning(results)
     mark = MARK * bool(warning)
     reach = np.nan_to_num([line.change[0] for line in shown])
     levels = sorted(set(results.outcomes["level"]), key=lambda own: own != results.experiment.level)
@@ -71,7 +68,7 @@ def loop_content(whole: Results) -> dict[str, Any]:
             if len(table := results.movers(level, _MOVERS))
         },
         "suggested": max(shown, key=lambda line: np.nan_to_num(line.change[0])).case.label,
-        "fit": _fit(results),
+        "fit": fit_section(results),
         "warning": warning,
         "mark": mark,
         "late_lists": late_lists(results),
@@ -83,7 +80,7 @@ def overview(whole: Results, max_cost: float = MAX_COST) -> Iterator[Section]:
     """The short form, for a terminal or a notebook."""
     results = as_set(whole)
     lines = headlines(results)
-    if warning := _warning(results):
+    if warning := fit_warning(results):
         yield Section(warning)
     mark = MARK * bool(warning)
     yield _main_table(results, lines, mark)
@@ -145,30 +142,3 @@ def _front(results: Results) -> list[dict[str, Any]]:
     table = results.trade_off()
     front = table[table["utility_front"] | table["engagement_front"]]
     return list(front.sort_values(["where", "value"])[:_ROWS_IN_REPORT].to_dict("records"))
-
-
-def _check(results: Results) -> Validation | str:
-    """The check of the audience, or why there is none."""
-    stored = (
-        json.loads(results.attachments[VALIDATION]()) if VALIDATION in results.attachments else {}
-    )
-    if "table" in stored:
-        return Validation.from_stored(stored)
-    return str(stored.get("skipped", "The folder holds no check of the audience"))
-
-
-def _fit(results: Results) -> Section:
-    if isinstance(check := _check(results), Validation):
-        return checks.overview(check)[0]
-    how = "To check it, run this in the report's folder: recloop validate scenario.toml"
-    return Section("", [f"{check}. {how}"])
-
-
-def _warning(results: Results) -> str:
-    """What to say before all else, if the audience failed its check."""
-    if not isinstance(check := _check(results), Validation) or checks.is_close(check):
-        return ""
-    return (
-        f"Take care: the simulated audience failed its check on this log. "
-        f"{checks.gini_finding(check)} What is marked {MARK} rests on that audience."
-    )

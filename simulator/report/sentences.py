@@ -220,6 +220,7 @@ def _newcomers(outcomes: Outcomes, cells: Sequence[Cell], fitted: Mapping[str, A
         for own in ("user", "item")
     )
     text = f" In its last quarter, {users} are by new users and {items} are on new items."
+    text = "" if "-" in (users, items) else text
     if repeats := fitted["repeat_share"]:
         share = f"{repeats:.0%}" if repeats >= 0.01 else "under 1%"
         text += f" Users repeat as they do in the log, where {share} of events are repeats."

@@ -213,7 +213,7 @@ def test_a_metric_can_see_the_truth(movies):
         def per_user(self, done):
             slots, everyone = done.lists.slots(), len(done.active)
             sums = np.bincount(slots.users, self.truth.liking(slots.users, slots.items), everyone)
-            return sums * everyone / len(slots)  # so that their mean is that of the slots
+            return sums * done.active.sum() / len(slots)  # so that their mean is that of the slots
 
     table = quick(movies, ["als"], track=[Liking]).metrics
     own, utility = (rows(table, metric=metric)["value"] for metric in ("Liking", "utility"))

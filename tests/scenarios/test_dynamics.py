@@ -108,6 +108,27 @@ def test_a_stray_date_does_not_set_the_clock(news):
         assert added == pytest.approx(share * len(times), rel=0.2)
 
 
+def test_retention_at_a_date_does_not_depend_on_the_horizon(news):
+    short, long = (
+        curve(quick(news, ["organic"], round="5d", rounds=rounds), "retention", "total")[3]
+        for rounds in (3, 12)
+    )
+    assert short == pytest.approx(long, abs=0.05)
+
+
+def test_an_audience_that_responds_for_itself_sees_every_page_alone_and_has_the_last_word(news):
+    class EvenOnly(recloop.Audience):
+        def respond(self, visit, lists):
+            assert len(set(visit.users)) == len(visit.users)
+            feedback = super().respond(visit, lists)
+            return replace(feedback, engaged=feedback.engaged[feedback.engaged.items % 2 == 0])
+
+    done = rounds_of(news, "organic", audience={"type": EvenOnly})
+    engaged = Events.join([own.feedback.engaged for own in done])
+    assert len(engaged) > 100
+    assert not (engaged.items % 2).any()
+
+
 def test_a_horizon_needs_times(hits):
     with pytest.raises(recloop.InputError, match="needs times"):
         quick(hits, ["als"], horizon="4w")
@@ -149,17 +170,12 @@ def test_people_follow_back_as_often_as_in_the_log(messages):
     assert ties.items.max() >= len(messages.users)  # so newcomers are followed too
 
 
-def test_adoption_is_a_share_of_pages_and_no_page_repeats_another(movies):
-    def pages(adoption):
-        done = rounds_of(movies, "als+cp", audience={"adoption": adoption})
-        for own in done:
-            assert len(own.lists.slots().distinct()) == len(own.lists.slots())
-        return sum(own.feedback.adopted.sum() for own in done), sum(
-            len(own.visit.pages) for own in done
-        )
-
-    followed, count = pages(0.3)
-    assert followed / count == pytest.approx(0.3, abs=0.06)
+@pytest.mark.parametrize("choice", ["clicks", "rank"])
+def test_adoption_is_a_share_of_pages_and_no_page_repeats_another(movies, choice):
+    done = rounds_of(movies, "als+cp", audience={"adoption": 0.3, "choice": choice})
+    assert all(len(own.lists.slots().distinct()) == len(own.lists.slots()) for own in done)
+    followed = sum(own.feedback.adopted.sum() for own in done)
+    assert followed / sum(len(own.visit.pages) for own in done) == pytest.approx(0.3, abs=0.06)
 
 
 def test_the_control_does_not_depend_on_adoption_and_at_0_every_arm_is_the_control(news):
@@ -215,7 +231,9 @@ def test_the_backtest_is_told_nothing_of_the_future_but_its_length(news):
 def test_a_study_whose_audience_fails_says_so_first_and_marks_what_rests_on_it(news):
     events = replace(news.events, items=news.events.items.copy())
     events.items[-1800:] = events.items[-1]  # no forecast could know
-    text = str(quick(replace(news, events=events), ["als"]))
+    results = quick(replace(news, events=events), ["als"])
+    assert "failed its check" in results.to_latex()
+    text = str(results)
     assert text.startswith("Take care: the simulated audience failed its check")
     assert "engaged*" in text
     assert "*" not in str(quick(news, ["als"]))
