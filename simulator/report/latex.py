@@ -8,6 +8,7 @@ from recloop.report.audience_check import fit_warning
 from recloop.report.evaluation import target_table
 from recloop.report.headline import headlines
 from recloop.report.sentences import (
+    MARK,
     describe_data,
     describe_design,
     describe_logs,
