@@ -129,7 +129,9 @@ class LifeCourses:
             outlooks.append(outlook)
         units, sources, times = (np.concatenate(own) for own in zip(*drawn, strict=True))
         retires = np.maximum(retires, records.last + ATTENTION_SPAN)
-        retires[:size][self._records.total == 0] = np.inf  # listed, but never tried
+        # An item that nobody has tried stays, unless the faintest of those with one event retire.
+        if donors.attention.min() * self.roles > SPENT / STRETCHES:
+            retires[:size][self._records.total == 0] = np.inf
         # A debut would otherwise come at the same point of its stretch under every seed.
         arrives = np.append(np.full(size, -np.inf), records.first[size:])
         shifts = np.zeros(size + count)

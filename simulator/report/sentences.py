@@ -237,7 +237,7 @@ def _used_up(results: Results, outcomes: Outcomes) -> str:
     most, case = max(known, key=lambda pair: pair[0])
     first = number(outcomes.at_start(case.cells[0], "used_up"), ".0%")
     return (
-        f"Visitors had used up {first} of the catalogue, by popularity, at the start, "
+        f"Users had used up {first} of the catalogue, by popularity, at the start, "
         f"and at most {most:.0%} ({case.label}) at the end."
     )
 

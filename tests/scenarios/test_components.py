@@ -222,7 +222,9 @@ def test_a_metric_can_see_the_truth(movies):
 
 def test_with_little_history_a_warm_start_keeps_up_with_cold_refits(movies):
     cold = {"cold": {"type": "bpr", "warm_start": False}}
-    metrics = quick(movies, ["bpr", "cold"], models=cold, history=0.2, rounds=6).metrics
+    metrics = quick(
+        movies, ["bpr", "cold"], models=cold, history=0.2, rounds=6, dynamics="fixed"
+    ).metrics
     ginis = rows(metrics, level="item", basis="exposure", metric="gini")
     by_round = ginis.pivot_table("value", "round", "arm")
     assert (by_round["bpr"] - by_round["cold"]).abs().max() < 0.02
