@@ -43,7 +43,9 @@ class ByRaw(recloop.Model):
     """Samples in proportion to the starting counts, and so never lists a new item."""
 
     def fit(self, log: Any) -> None:
-        self.counts, self.draws = log.data.item_counts, self.luck.at(log.round)
+        start = log.follows[0] if log.data.bare else log.data.events  # a tie counts once
+        self.counts = np.bincount(start.items, minlength=len(log.data.items))
+        self.draws = self.luck.at(log.round)
 
     def score(self, users: Any, items: Any) -> Any:
         return self.counts[items] / -np.log(self.draws.table(users, items).clip(1e-9))

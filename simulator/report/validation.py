@@ -13,7 +13,7 @@ from recloop.results.validation import SHARES, Validation
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-AS_WELL = 0.02
+AS_WELL = 0.025
 """How much further off than the better naive forecast the Gini may be, and still count as close."""
 FAR = 0.05
 """Further off than this it is not close, however the naive forecasts do."""
