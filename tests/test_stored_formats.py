@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import recloop
+from recloop.scenarios.config.overrides import build_scenario
 
 FORMATS = sorted((Path(__file__).parent / "stored").iterdir())
 pytestmark = pytest.mark.parametrize("stored", FORMATS, ids=lambda path: path.name)
@@ -40,6 +41,11 @@ def test_the_report_can_be_rebuilt(stored, folder, cli):
 def test_a_scenario_file_runs(stored, file):
     results = recloop.run(stored / file, jobs=1, progress=False)
     assert results.arms == ["als", "als+cp", "als-frozen", "organic"]
+
+
+def test_a_folders_own_scenario_keeps_the_world_that_it_was_run_in(stored):
+    scenario = build_scenario(stored / "results/scenario.toml", {"decompose": False})
+    assert scenario.dynamics == "fixed"
 
 
 def test_an_evaluation_can_be_saved_elsewhere_and_repeated(stored):

@@ -19,16 +19,14 @@ _BATCH_STARTS = np.cumsum([1, 4, 16, 64, *[MOST_PAGES_AT_ONCE] * 30])
 """A visitor's lists are made in batches of 1, 4, 16 and so on, so even a binge takes few steps."""
 
 
-def _batch_numbers(pages: Pages, one_by_one: bool) -> Counts:
+def _number_batches(pages: Pages, one_by_one: bool) -> Counts:
     """For each page, the batch in which it gets its list, or -1 if it gets none."""
     if one_by_one:
         return pages.numbers.astype(np.int64)
     # A visitor who follows no list is still made one, for their first page.
     followed = np.bincount(pages.users, pages.followed)[pages.users]
-    served, numbers = (
-        pages.followed | ((pages.numbers == 0) & (followed == 0)),
-        np.full(len(pages), -1),
-    )
+    served = pages.followed | ((pages.numbers == 0) & (followed == 0))
+    numbers = np.full(len(pages), -1)
     numbers[served] = np.searchsorted(_BATCH_STARTS, places_in_runs(pages.users[served]), "right")
     return numbers
 
@@ -89,29 +87,17 @@ class Environment:
 
         What is returned is this batch's part of the round.
         """
-        listed, batch = self.state.listed, self.batch
-        slots = lists.slots()
+        listed, batch, slots = self.state.listed, self.batch, lists.slots()
         liking = listed.audience.liking(slots.users, slots.items)
-        self._served.append((lists, listed.audience.respond(batch, lists), liking))
-        if batch.pages is not None:  # who is offered nothing will browse instead
-            rows = np.flatnonzero(self._turns == len(self._served) - 1)
-            self._turns[rows[batch.pages.followed & ~lists.filled[:, 0]]] = -1
-        if listed.visit.pages and (self._turns == len(self._served)).any():
-            outcome = self._outcome(batch, self._served[-1:])
-            pages = listed.visit.pages[self._turns == len(self._served)]
-            read = Events.join(
-                [lists.slots(outcome.feedback.adopted[:, None]), outcome.feedback.looked]
-            )
-            eligibility = batch.eligibility.among(np.unique(pages.users), read)
-            luck = listed.visit.luck.of(f"batch {len(self._served)}")
-            self._batch = Visit(batch.number, pages.users, eligibility, luck, pages)
-            return outcome
-        if listed.visit.pages is not None:
-            so_far = Feedback.join([feedback for _, feedback, _ in self._served])
-            rest = listed.audience.finish(listed.visit, self._turns < 0, so_far)
-            self._served[-1] = lists, Feedback.join([self._served[-1][1], rest]), liking
+        feedback = listed.audience.respond(batch, lists)
+        goes_on = batch.pages is not None and self._next_batch(lists, feedback)
+        if batch.pages is not None and not goes_on:
+            so_far = Feedback.join([*(own for _, own, _ in self._served), feedback])
+            rest = listed.audience.finish(listed.visit, self._batch_numbers < 0, so_far)
+            feedback = Feedback.join([feedback, rest])
+        self._served.append((lists, feedback, liking))
         outcome = self._outcome(batch, self._served[-1:])
-        return replace(outcome, reading=self._close_round().reading)
+        return outcome if goes_on else replace(outcome, reading=self._close_round().reading)
 
     def unanswered(self) -> Round:
         """An outcome with no rows."""
@@ -120,6 +106,21 @@ class Environment:
         lists = Lists(nobody, no_slots.astype(np.int32))
         visit = replace(self.batch, users=nobody, pages=None)
         return self._outcome(visit, [(lists, feedback, np.zeros(0))])
+
+    def _next_batch(self, lists: Lists, feedback: Feedback) -> bool:
+        """Move on from the batch that had these lists, if any page still wants one."""
+        visit, batch, number = self.state.listed.visit, self._batch, len(self._served)
+        assert visit.pages is not None
+        assert batch.pages is not None
+        # A visitor who was offered nothing will browse that page instead.
+        rows = np.flatnonzero(self._batch_numbers == number)
+        self._batch_numbers[rows[batch.pages.followed & ~lists.filled[:, 0]]] = -1
+        if pages := visit.pages[self._batch_numbers == number + 1]:
+            read = Events.join([lists.slots(feedback.adopted[:, None]), feedback.looked])
+            eligibility = batch.eligibility.among(np.unique(pages.users), read)
+            luck = visit.luck.of(f"batch {number + 1}")
+            self._batch = Visit(visit.number, pages.users, eligibility, luck, pages)
+        return len(pages) > 0
 
     def _outcome(self, visit: Visit, served: Sequence[tuple[Lists, Feedback, Floats]]) -> Round:
         state, (all_lists, feedbacks, likings) = self.state, zip(*served, strict=True)
@@ -156,6 +157,6 @@ class Environment:
         self._served: list[tuple[Lists, Feedback, Floats]] = []
         self._batch = listed.visit
         if (pages := listed.visit.pages) is not None:
-            self._turns = _batch_numbers(pages, listed.audience.decides_for_itself)
-            first = pages[self._turns == 0]
+            self._batch_numbers = _number_batches(pages, listed.audience.decides_for_itself)
+            first = pages[self._batch_numbers == 0]
             self._batch = replace(listed.visit, users=first.users, pages=first)
