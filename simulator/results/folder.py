@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -218,6 +218,17 @@ class Folder:
         return any(self.path.glob("runs/*.npz")) or (self.path / SCENARIO).exists()
 
 
+class _MadeOnce:
+    """An attachment that keeps its content. Unlike `functools.cache`, it can be pickled."""
+
+    def __init__(self, make: Callable[[], bytes]) -> None:
+        self._make, self._content = make, b""
+
+    def __call__(self) -> bytes:
+        self._content = self._content or self._make()
+        return self._content
+
+
 class InMemory:
     """Where a study with no folder keeps what a folder would."""
 
@@ -232,8 +243,9 @@ class InMemory:
         return self._runs[key]
 
     def store_attachments(self, attachments: Attachments, experiment: Experiment) -> None:
-        """Their content is made only if it is asked for."""
-        self._attachments = attachments | self._attachments
+        """Their content is made only when it is first asked for."""
+        made_once: Attachments = {name: _MadeOnce(make) for name, make in attachments.items()}
+        self._attachments = made_once | self._attachments
 
     def attachments(self) -> Attachments:
         return self._attachments

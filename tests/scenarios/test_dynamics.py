@@ -10,6 +10,7 @@ import pytest
 import recloop
 from recloop.agents.audience.motives import are_follow_backs
 from recloop.events import Events
+from recloop.scenarios.studies import validate
 from samples import quick, rounds_of, row, rows
 
 DAY = 86_400
@@ -237,6 +238,17 @@ def test_a_study_whose_audience_fails_says_so_first_and_marks_what_rests_on_it(n
     assert text.startswith("Take care: the simulated audience failed its check")
     assert "engaged*" in text
     assert "*" not in str(quick(news, ["als"]))
+
+
+def test_the_audience_is_checked_once_however_often_results_are_shown(news, monkeypatch):
+    checks, check = [], validate.validate_on
+    monkeypatch.setattr(
+        validate, "validate_on", lambda *given, **named: checks.append(1) or check(*given, **named)
+    )
+    results = quick(news, ["organic"], rounds=2)
+    assert str(results) == str(results)
+    results.to_latex()
+    assert len(checks) == 1
 
 
 def test_the_forecast_of_a_real_log_is_about_as_good_as_the_naive_ones(real_data):
