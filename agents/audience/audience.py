@@ -74,10 +74,8 @@ class Audience(Component):
     def browse(self, visit: Visit, k: int) -> Lists:
         """The page of items that each visitor would come across alone."""
         fitted = self._inventory.demand is not None
-        repeats, exploring = self._inventory.repeats and not fitted, visit
-        if repeats:
-            untried = replace(self._inventory.untried, live=visit.eligibility.live)
-            exploring = replace(visit, eligibility=untried)
+        repeats = self._inventory.repeats and not fitted
+        exploring = self._among_untried(visit) if repeats else visit
         pages = browse(exploring, k, self._visibility, self, long=fitted)
         if repeats and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
             again = replace(visit, users=visit.users[spent])
@@ -114,10 +112,9 @@ class Audience(Component):
         wanted = demand[:, motives.DISCOVERY] + ~demand.any(axis=1)  # a subclass may send anyone
         if self.decides_for_itself:
             wanted += demand[:, motives.FOLLOW_BACK :].sum(axis=1)
-        if self._inventory.repeats:
-            untried = replace(self._inventory.untried, live=visit.eligibility.live)
-            visit = replace(visit, eligibility=untried)
-        return self._plan(visit, wanted, k)
+        return self._plan(
+            self._among_untried(visit) if self._inventory.repeats else visit, wanted, k
+        )
 
     def finish(self, visit: Visit, unlisted: Mask, so_far: Feedback) -> Feedback:
         """The rest of each visit, after its lists: the `unlisted` pages, and what needs no page."""
@@ -150,6 +147,11 @@ class Audience(Component):
             return self._opinions(seen).liked | (self.options.choice == "rank")
 
         return browse_until(visit, wanted, self.browse, takes, self._inventory.repeats)
+
+    def _among_untried(self, visit: Visit) -> Visit:
+        """The visit without the users' old favourites."""
+        untried = replace(self._inventory.untried, live=visit.eligibility.live)
+        return replace(visit, eligibility=untried)
 
     def _plan(self, visit: Visit, wanted: Counts, k: int) -> Pages:
         def read(pages: Lists, keys: Counts) -> tuple[Mask, Mask]:

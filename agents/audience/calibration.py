@@ -76,10 +76,11 @@ class VisibilityCalibration:
         self._users, self._user_weights = _sample(pace, SAMPLE_USERS, luck.of("users"))
         self._items, multiples = _sample(self._shares, SAMPLE_ITEMS, luck.of("items"))
         self._pace = self._user_weights * pace[self._users].astype(np.float32)
-        due = eligibility.expected_counts(
-            first_ids(len(activity)), activity[:, None] * 1.0, weights
-        )[0][:, 0]
-        self.due = (due / due.sum() if due.any() and not net else self._shares).astype(np.float32)
+        self.due = self._shares
+        if not net:
+            everyone = first_ids(len(activity))
+            due = eligibility.expected_counts(everyone, activity[:, None] * 1.0, weights)[0][:, 0]
+            self.due = (due / due.sum()).astype(np.float32) if due.any() else self._shares
         self._sampled_due = multiples * self.due[self._items]
         self._affinity, self._open = self._tables(self._items)
 

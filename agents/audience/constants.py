@@ -75,6 +75,10 @@ RATING_QUANTILES = 1000
 
 # Fitted dynamics.
 
+PATIENCE, SPARE_PAGES = 3, 2
+"""A visitor gives up after this many times the pages that a typical one would need, and these."""
+PICKS_A_PAGE = 0.5
+"""About what a page brings, where one item at most is taken from it."""
 TRIADS_SAMPLED = 1000
 """Ties from which the share that goes to friends of friends is fitted, to within a few points."""
 FAINTEST = 1 / 20
@@ -90,10 +94,6 @@ MIX_ATTEMPTS = 12
 """Tries at an eligible item from a feed or a history, after which a slot keeps its own."""
 FILLED_AT_ONCE = 0.85
 """Each draw of pages is deep enough for about this share of the visitors who want more."""
-PATIENCE, SPARE_PAGES = 3, 2
-"""A visitor gives up after this many times the pages that a typical one would need, and these."""
-PICKS_A_PAGE = 0.5
-"""About what a page brings, where one item at most is taken from it."""
 ITEMS_A_SLOT = 25
 """With fewer live items than this for each slot of a long visit, the exact draw is the cheaper."""
 MOST_PAGES, MOST_PAGES_A_VISIT = 500, 5000

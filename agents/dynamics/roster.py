@@ -8,9 +8,7 @@ import pandas as pd
 from recloop.arrays import Ids, first_ids
 from recloop.core.catalogue import FOREVER, Catalogue
 from recloop.core.people import lists_people
-from recloop.data.dataset import Dataset
-
-_NAMING_COLUMNS = ["title", "name"]
+from recloop.data.dataset import NAMING_COLUMNS, Dataset
 
 
 def with_newcomers(catalogue: Catalogue, users: Ids, items: Ids) -> Catalogue:
@@ -52,5 +50,5 @@ def _extended(table: pd.DataFrame, templates: Ids, noun: str) -> pd.DataFrame:
     while names.isin(table.index).any():  # as in a log that an earlier run has added to
         names = "new " + names
     copies = table.iloc[templates].set_axis(names)
-    named = {column: names for column in _NAMING_COLUMNS if column in table}
+    named = {column: names for column in NAMING_COLUMNS if column in table}
     return pd.concat([table, copies.assign(**named)])

@@ -95,11 +95,11 @@ class GuardedModel(Guard):
 
 class GuardedReranker(Guard):
     def rerank(self, candidates: Candidates, k: int) -> Lists:
-        offered = Lists(candidates.users, candidates.items).slots().pairs()
+        offered = Lists(candidates.users, candidates.items).slots()
         with self._running("rerank"):
             lists = checked_lists(self.plugin.rerank(candidates, k), candidates.users, k)
             _refuse(
-                ~np.isin(lists.slots().pairs(), offered),
+                ~lists.slots().isin(offered),
                 "listed an item that was not an eligible candidate",
             )
         return lists
@@ -180,7 +180,7 @@ class GuardedAudience(Guard):
             _shaped(feedback.taken, lists.items.shape)
             refuse_ineligible(feedback.looked, visit)
             _refuse(
-                ~np.isin(feedback.engaged.pairs(), feedback.looked.pairs()),
+                ~feedback.engaged.isin(feedback.looked),
                 "engaged with an item that was not looked at",
             )
         return feedback

@@ -105,7 +105,7 @@ def _remedies(size: Size, jobs: int, limit: float) -> Iterator[str]:
         yield "the length of the run"
     for name, option in _OPTIONS.items():
         value: Any = getattr(size, name)
-        while value and (value := value / 2 if name == "visiting" else value // 2) >= 0.001:
+        while (value := value / 2 if name == "visiting" else value // 2) >= 0.001:
             if replace(size, **{name: value}).needs(jobs) <= limit:
                 yield f"{option} to {value:.4g}"
                 break

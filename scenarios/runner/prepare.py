@@ -11,6 +11,7 @@ from recloop.agents.dynamics.roster import with_new_users
 from recloop.agents.dynamics.timeline import Timeline, default_horizon
 from recloop.arrays import Mask, first_ids
 from recloop.core.catalogue import (
+    DATE_COLUMNS,
     FOREVER,
     Catalogue,
     are_posts,
@@ -20,7 +21,7 @@ from recloop.core.catalogue import (
     make_catalogue,
 )
 from recloop.core.people import follow_log, training_log
-from recloop.data.dataset import Dataset
+from recloop.data.dataset import NAMING_COLUMNS, Dataset
 from recloop.data.splits import after_a_cut
 from recloop.errors import InputError
 from recloop.events import Events
@@ -36,7 +37,7 @@ from recloop.scenarios.config.arms import Arm, resolve_part, resolve_tracked
 from recloop.scenarios.config.scenario import Scenario
 
 RESAMPLED_SHARE = 0.8
-_ALWAYS_READ = {"language", "available_from", "available_until"}
+_ALWAYS_READ = {"language", *DATE_COLUMNS}
 _HEAVY_REPEATS = 0.2
 _HEAVY_TURNOVER = 0.3
 
@@ -177,7 +178,7 @@ def attributes_shown(scenario: Scenario, data: Dataset) -> frozenset[str]:
     """
     shown = {key.partition(".")[2] for key in scenario.groups} | _ALWAYS_READ
     named = ["items", "creators", *["users"] * data.people]
-    shown |= {f"{table}.{column}" for table in named for column in ("title", "name")}
+    shown |= {f"{table}.{column}" for table in named for column in NAMING_COLUMNS}
     shown |= set() if data.bare else {"items.text"}
     return frozenset(shown if scenario.audience.type is None else data.attribute_names())
 

@@ -74,7 +74,7 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
         for metric, mean in shares.mean().items():
             values.setdefault((level, str(metric)), {})[name] = mean
     lorenz, rates = {}, _raw_rates(real)
-    for own in levels_of(real.data, scenario.of_people)[: 1 + (len(real.data.creators) > 0)]:
+    for own in levels_of(real.data, scenario.of_people):
         spreads = {
             name: [run.spread(own, scenario) for run in side] for name, side in sides.items()
         }

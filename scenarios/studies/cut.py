@@ -6,6 +6,7 @@ import numpy as np
 
 from recloop.agents.audience.motives import are_follow_backs
 from recloop.arrays import NONE, Array, Floats, Mask, first_ids
+from recloop.core.catalogue import DATE_COLUMNS
 from recloop.core.people import by_creator, follow_log, lists_people
 from recloop.data.dataset import Dataset
 from recloop.data.splits import after_a_cut, describe_split
@@ -13,6 +14,7 @@ from recloop.errors import InputError
 from recloop.events import Events
 from recloop.metrics.counts import CountStatistics
 from recloop.metrics.exposure import mean_or_nan
+from recloop.metrics.population import newcomer_shares
 from recloop.random_stream import RandomStream
 from recloop.results.validation import Spread
 from recloop.scenarios.config.scenario import Scenario
@@ -31,12 +33,8 @@ class Continuation:
         return replace(self, future=self.future[:count])
 
     def newcomers(self) -> dict[str, float]:
-        data, future = self.data, self.future
-        return {
-            "active_users": float(len(np.unique(future.users))),
-            "new_user_share": mean_or_nan(data.user_counts[future.users] == 0),
-            "new_item_share": mean_or_nan(data.item_counts[future.items] == 0),
-        }
+        active = {"active_users": float(len(np.unique(self.future.users)))}
+        return active | newcomer_shares(self.data, self.future)
 
     def shares(self, repeats: bool) -> dict[str, float]:
         """Those of newcomers, of any `repeats` and, among people, of follow-backs."""
@@ -130,7 +128,7 @@ def _known_only(data: Dataset) -> Dataset:
         return moved[(moved.users != NONE) & (moved.items != NONE)]
 
     tables = {"users": data.users[users], "creators": data.creators[creators]}
-    undated = data.items[items].drop(columns=["available_from", "available_until"], errors="ignore")
+    undated = data.items[items].drop(columns=list(DATE_COLUMNS), errors="ignore")
     return replace(
         data,
         **tables,

@@ -167,7 +167,7 @@ def _responses(
     keenness = generator.normal(0, 0.8, size)[shown.users] + generator.logistic(size=len(shown))
     keenness += population.circle[shown.users] == population.circle[author]
     keenness += 2 * (population.language[shown.users] == population.language[author])
-    keenness += 0.7 * np.isin(Events(author, shown.users).pairs(), follows.pairs())
+    keenness += 0.7 * Events(author, shown.users).isin(follows)
     shown = shown[np.lexsort((-keenness, shown.items))]
     engages = (
         np.arange(len(shown)) - np.searchsorted(shown.items, shown.items) < counts[shown.items]

@@ -18,6 +18,7 @@ from recloop.random_stream import RandomStream
 
 FOREVER = np.iinfo(np.int32).max
 MOST_ITEMS = 20_000_000
+DATE_COLUMNS = ("available_from", "available_until")
 _POST_LIFETIME = 3
 _LUCK = RandomStream.of_seed(0).of("turnover")
 
@@ -86,7 +87,7 @@ class CatalogueOptions(Options):
 
 
 def is_scheduled(data: Dataset, options: CatalogueOptions) -> bool:
-    dated = any(column in data.items for column in ("available_from", "available_until"))
+    dated = any(column in data.items for column in DATE_COLUMNS)
     return dated or bool(options.replay_from)
 
 

@@ -88,7 +88,7 @@ def training_log(data: Dataset, follows: Dataset) -> Dataset:
         follows,
         events=events,
         engagement_types=(*data.engagement_types, "follow") if data.engagement_types else (),
-        ignored=None if ignored is None else ignored[~np.isin(ignored.pairs(), events.pairs())],
+        ignored=None if ignored is None else ignored[~ignored.isin(events)],
     )
 
 

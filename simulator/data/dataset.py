@@ -16,6 +16,8 @@ from recloop.errors import unknown
 from recloop.events import Events
 
 Confidence = Literal["log", "linear", "none"]
+NAMING_COLUMNS = ("title", "name")
+"""The attributes by which an item or a creator is shown, the first before the second."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

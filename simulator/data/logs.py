@@ -73,5 +73,5 @@ def _split_off_negatives(
     seen = events[unwanted]
     if "engaged" not in columns:
         # An impression has a row of its own even if a click followed it.
-        seen = seen[~np.isin(seen.pairs(), engaged.events.pairs())]
+        seen = seen[~seen.isin(engaged.events)]
     return engaged, replace(log, events=Events(seen.users, seen.items, times=seen.times))

@@ -26,7 +26,7 @@ def list_accuracy(lists: Lists, wanted: Events) -> dict[str, float]:
     if not sizes.any():
         return dict.fromkeys(("precision", "recall", "ndcg"), nan)
     hits = np.zeros(lists.items.shape)
-    hits[lists.filled] = np.isin(lists.slots().pairs(), wanted.pairs())
+    hits[lists.filled] = lists.slots().isin(wanted)
     hits, sizes, k = hits[sizes > 0], sizes[sizes > 0], lists.items.shape[1]
     gains = 1 / np.log2(2 + np.arange(k))
     return {

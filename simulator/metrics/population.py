@@ -5,17 +5,25 @@ import numpy as np
 from recloop.arrays import NONE, Floats, Mask
 from recloop.core.contracts import Round
 from recloop.data.dataset import Dataset
+from recloop.events import Events
 from recloop.metrics.exposure import mean_or_nan
 from recloop.metrics.segments import Segment
 
 
-class Population:
+def newcomer_shares(start: Dataset, events: Events) -> dict[str, float]:
     """A user or an item is new if it has no event in the starting log."""
+    return {
+        "new_user_share": mean_or_nan(start.user_counts[events.users] == 0),
+        "new_item_share": mean_or_nan(start.item_counts[events.items] == 0),
+    }
+
+
+class Population:
+    """Measures who comes and goes in one run."""
 
     def __init__(self, start: Dataset, active: Mask) -> None:
         """`active` are the users who may visit in round 1."""
-        self._new_users, self._new_items = start.user_counts == 0, start.item_counts == 0
-        self._cohort = active & ~self._new_users
+        self._start, self._cohort = start, active & (start.user_counts > 0)
         # With no creators, each item stands for its own.
         known = len(start.creators) > 0
         self._creator_of = start.creator_of if known else np.arange(len(start.items))
@@ -28,8 +36,7 @@ class Population:
         return {
             "active_users": float(np.broadcast_to(members, len(visitors)).sum()),
             "active_creators": float(np.count_nonzero(np.bincount(creators[creators != NONE]))),
-            "new_user_share": mean_or_nan(self._new_users[engaged.users]),
-            "new_item_share": mean_or_nan(self._new_items[engaged.items]),
+            **newcomer_shares(self._start, engaged),
         }
 
     def retention(self, done: Round) -> Floats:

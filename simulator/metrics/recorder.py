@@ -16,7 +16,7 @@ from recloop.metrics.exposure import count_events, mean_or_nan, measure_lists
 from recloop.metrics.population import Population
 from recloop.metrics.segments import Segment
 
-BASES = ("exposure", "engagement", "total")
+_BASES = ("exposure", "engagement", "total")
 AVERAGED = ("utility", "engagement_rate")
 """The metrics whose outcome is their mean over all rounds."""
 _SHORT = "were short: the catalogue ran out, or the model had no more"
@@ -61,7 +61,7 @@ class MetricHistory:
             "engagement": engagement.read(self.segment),
             "total": self.counts["total"].read(self.segment, self.tracked),
         }
-        bases = dict.fromkeys(basis for basis in BASES if basis in counted | measured)
+        bases = [basis for basis in _BASES if basis in counted | measured]
         self.rounds.append(
             {basis: counted.get(basis, {}) | measured.get(basis, {}) for basis in bases}
         )

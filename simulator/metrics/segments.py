@@ -83,7 +83,9 @@ def make_segments(
 
 def levels_of(data: Dataset, of_people: bool) -> list[str]:
     """The levels at which lists are measured, with that of what they hold first."""
-    return ["creator"] if of_people else ["item"] if data.bare else ["item", "creator"]
+    if of_people:
+        return ["creator"]
+    return ["item"] if data.bare or len(data.creators) == 0 else ["item", "creator"]
 
 
 def with_taste_groups(data: Dataset, popularity: PopularityOptions) -> Dataset:

@@ -9,6 +9,7 @@ from zipfile import is_zipfile
 import pandas as pd
 
 from recloop.core.catalogue import Catalogue
+from recloop.data.dataset import NAMING_COLUMNS
 from recloop.data.ids import TEXT
 
 Attachments = dict[str, Callable[[], bytes]]
@@ -17,7 +18,6 @@ Attachments = dict[str, Callable[[], bytes]]
 VALIDATION = "validation.json"
 EVALUATION = "evaluation.npz"
 """The tables of an evaluation that was stored without its runs."""
-_NAMING_COLUMNS = ("title", "name")
 
 
 def is_sound(name: str, content: bytes, validation: Mapping[str, Any] | None = None) -> bool:
@@ -59,6 +59,6 @@ def read_names(attachments: Attachments, log: str, level: str) -> pd.Series | No
 
 def _names(table: pd.DataFrame) -> pd.Series:
     names = pd.Series(table.index.astype("str"))
-    for column in (column for column in reversed(_NAMING_COLUMNS) if column in table):
+    for column in (column for column in reversed(NAMING_COLUMNS) if column in table):
         names = pd.Series(table[column].array).astype(TEXT).fillna(names)
     return names

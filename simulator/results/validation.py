@@ -46,9 +46,7 @@ class Validation(Displayed):
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Validation":
-        table = pd.DataFrame(stored["table"], columns=["level", "metric", *SIDES])
-        table = table.astype(dict.fromkeys(SIDES, float))
-        return cls(table, {}, stored["data"], stored["notes"])
+        return cls(_table(stored["table"]), {}, stored["data"], stored["notes"])
 
     def plot(self) -> "Figure":
         return from_higher_layer("report.validation:figure")(self)
@@ -94,10 +92,14 @@ def compare_spreads(
 
 def validation_table(values: Mapping[tuple[str, str], Mapping[str, float]]) -> pd.DataFrame:
     """From each side's value, by level and metric."""
-    rows = [{"level": level, "metric": metric, **own} for (level, metric), own in values.items()]
-    return pd.DataFrame(rows, columns=["level", "metric", *SIDES]).astype(
-        dict.fromkeys(SIDES, float)
+    return _table(
+        [{"level": level, "metric": metric, **own} for (level, metric), own in values.items()]
     )
+
+
+def _table(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(rows, columns=["level", "metric", *SIDES])
+    return table.astype(dict.fromkeys(SIDES, float))
 
 
 def mean_lorenz_curve(runs: Iterable[Array]) -> Floats:
