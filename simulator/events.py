@@ -23,6 +23,12 @@ class Events:
     """Bit i is set if the event is of the data set's engagement type i. It may be of several."""
     weights: Singles | None = None
     """Plays, seconds watched or the like, as the log gives them. Simulated events have none."""
+    values: Singles | None = None
+    """What the engagement is worth, such as its revenue: from 0 up."""
+    ranks: Ids | None = None
+    """The item's place in the list that showed it, from 1."""
+    propensities: Singles | None = None
+    """The probability with which the item was shown, in (0, 1]."""
 
     def __len__(self) -> int:
         return len(self.users)

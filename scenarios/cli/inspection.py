@@ -1,6 +1,6 @@
 """The facts about a log, and the audit of lists, on a terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import nan
 from typing import Any
 
@@ -25,6 +25,7 @@ def render(facts: Mapping[str, Any]) -> Group:
         *(["Weights: yes"] if facts["weights"] else []),
         *([f"Types: {_counts(facts['types'])}"] if facts["types"] else []),
         *([f"Shown and ignored: {facts['ignored']:,} pairs"] if facts["ignored"] else []),
+        *_answers(facts),
         *([f"Follows: {facts['listed_follows']:,}"] if facts["listed_follows"] else []),
         *(["Users and creators are the same people"] if facts["people"] else []),
         f"Times: {facts['seconds'] / 86_400:,.1f} days" if facts["seconds"] else "Times: none",
@@ -40,6 +41,23 @@ def render(facts: Mapping[str, Any]) -> Group:
     ]
     read = Section(describe_data(facts), facts["reading"], _COLUMNS, columns, labels=3)
     return terminal.render([read, Section("", [], _HEADERS, rows, labels=1), Section("", notes)])
+
+
+def _answers(facts: Mapping[str, Any]) -> Iterator[str]:
+    """What the data set knows of how people respond to what they are shown."""
+    if facts["impressions"]:
+        rate = facts["interactions"] / (facts["interactions"] + facts["ignored"])
+        yield f"Impressions: all are recorded, and {rate:.1%} brought an engagement"
+    elif facts["ignored"]:
+        yield "Impressions: only some are recorded, so they give no rate"
+    yield from (f"{name.capitalize()}: yes" for name in ("ranks", "propensities") if facts[name])
+    if facts["mean_value"] is not None:
+        yield f"Value: {facts['mean_value']:,.2f} for the mean event"
+    if facts["likes"]:
+        yield f"Likes: {facts['likes']:,} pairs, and any other is a no"
+    if facts["trial"]:
+        rate = facts["trial_engaged"] / facts["trial"]
+        yield f"Trial: {facts['trial']:,} pairs, of which {rate:.1%} brought an engagement"
 
 
 def _counts(counts: Mapping[str, int]) -> str:

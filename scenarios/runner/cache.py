@@ -52,7 +52,8 @@ class DatasetCache:
             kept = {role: own[columns_read(role, own, attributes)] for role, own in tables.items()}
             whole = all(kept[role].shape == tables[role].shape for role in tables)
             self._partial[key] = (data if whole else replace(data, **kept)).checksum
-        return self._partial[key]
+        # The same rows mean more to the audience as a whole record than as a sample.
+        return digest([self._partial[key], True]) if data.impressions else self._partial[key]
 
     def load(self, scenario: Scenario) -> Dataset:
         key = data_key(scenario)

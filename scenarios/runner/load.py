@@ -64,6 +64,12 @@ def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset
             raise InputError(
                 "the data is already loaded, so give its options to recloop.load instead"
             )
+        answered = (source.likes or source.trial) and not source.bare
+        if answered and source.answers_of_people != of_people:
+            raise InputError(
+                f"the likes or the trial of {source.name} were read for another kind. "
+                f'Give kind="{scenario.kind}" to recloop.load too'
+            )
         if listed is None:
             return source
         stored = DataOptions(**source.to_options())
@@ -72,6 +78,8 @@ def load_data(scenario: Scenario, listed: Interactions | None = None) -> Dataset
     if synthetic:
         if options.people is None:
             options = options.model_copy(update={"people": source in WORLDS_OF_PEOPLE})
+        if options.ignored is None and options.impressions is None:
+            options = options.model_copy(update={"impressions": False})  # a world only samples them
         return read(source, resolve_name(WORLDS[source])(scenario.world), options, synthetic)
     if isinstance(source, pd.DataFrame):
         return read("DataFrame", {"source": source}, options)

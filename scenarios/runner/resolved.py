@@ -12,7 +12,8 @@ from recloop.data.dataset import Dataset
 from recloop.data.inputs import UNUSED
 from recloop.data.io.cells import read_ids
 from recloop.data.io.readers import read_table
-from recloop.data.options import TABLES, DataOptions
+from recloop.data.io.table import Table
+from recloop.data.options import ANSWERS, TABLES, TRIAL_ROLES, Columns, DataOptions
 from recloop.results.experiment import StoredTable
 from recloop.results.paths import with_paths
 from recloop.scenarios.config.arms import Arm, ComponentSpec
@@ -70,7 +71,9 @@ def _stored_data(
     if not given:
         return options, {}
     varied = {key: own for key, own in scenario.grid.items() if key.startswith("data.")}
-    if not varied.keys() <= _LOOSEST.keys():  # each point reads them in its own way
+    answered = any(getattr(options, role) is not None for role in ANSWERS)
+    moves_likes = answered and "data.min_rating" in varied and options.like_rating is None
+    if moves_likes or not varied.keys() <= _LOOSEST.keys():  # each point reads them in its own way
         return options, _as_given(given, scenario, datasets, attributes)
     data = datasets.load(point_at(scenario, {key: _LOOSEST[key](varied[key]) for key in varied})[1])
     tables = {}
@@ -78,11 +81,22 @@ def _stored_data(
         if role in given or "source" in given:
             described = set(getattr(data, role)) if role in _DESCRIBING else set()
             used = {*(set(frame) - described), *columns_read(role, frame, attributes)}
+            if role == "items" and "source" not in given:  # the log may take its values from here
+                used.update(filter(None, [Table(role, frame).named(options.columns.value)]))
             tables[role] = StoredTable(frame, used)
     if "source" not in given:
-        return options.model_copy(update={"max_loss": 1.0}), tables
+        columns = _of_the_log(options.columns, data) if "trial" in given else options.columns
+        return options.model_copy(update={"max_loss": 1.0, "columns": columns}), tables
     filters = {"catalogue", "core"} if varied else set()
     return DataOptions(**data.to_options() | options.model_dump(include=filters)), tables
+
+
+def _of_the_log(columns: Columns, data: Dataset) -> Columns:
+    """Less the names that only the trial had, since it is stored under the usual headers."""
+    log = Table("", pd.DataFrame(columns=list(next(iter(data.columns.values())))))
+    names = {role: name for role in TRIAL_ROLES if (name := getattr(columns, role))}
+    lacking = [role for role, name in names.items() if not (name.isdecimal() or log.named(name))]
+    return columns.model_copy(update=dict.fromkeys(lacking))
 
 
 def _as_given(
@@ -99,10 +113,12 @@ def _as_given(
     for role, frame in given.items():
         table = read_table(frame, role)
         keys = [name for name in table.frame if (name, "user") in roles]
-        if role in ("source", "users", "ignored") and len(keys) == 1:
+        if role in ("source", "users", "ignored", *ANSWERS) and len(keys) == 1:
             frame = table.frame[np.asarray(read_ids(table, keys[0]).text().isin(users))]
         # A creator's attributes may come in the table of items.
-        owners = {"source": [], "items": ["items", "creators"]}.get(role, [role])
+        owners = {**dict.fromkeys(("source", *ANSWERS), ()), "items": ["items", "creators"]}.get(
+            role, [role]
+        )
         described = [columns_read(owner, frame, attributes) for owner in owners]
         tables[role] = StoredTable(frame, read.union(*described))
     return tables

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recloop.arrays import NONE, Array, Ids, first_ids
+from recloop.data.answers import place_answers
 from recloop.data.dataset import Dataset
 from recloop.data.engagement_types import rank_types
 from recloop.data.filters import apply_filters, sampled
@@ -16,6 +17,8 @@ from recloop.data.joins import check_join
 from recloop.data.options import DataOptions
 from recloop.data.ordering import put_in_order
 from recloop.data.people import are_people, drop_own, make_people_the_items
+from recloop.data.slots import count_from_one
+from recloop.data.values import check_values
 from recloop.errors import InputError
 from recloop.events import Events
 
@@ -38,9 +41,14 @@ def assemble(
         make_people_the_items(name, inputs, options)
     people = bare or are_people(inputs, options)
     _check_pair_tables(inputs, options, people)
+    if count_from_one(inputs.logs):
+        inputs.read_as.append("the log's ranks as counted from 0")
     if people:
         drop_own(inputs)
+    impressions = inputs.impressions if options.impressions is None else options.impressions
+    unfiltered = inputs.log if impressions else None
     inputs.log = apply_filters(name, inputs.log, options)
+    check_values(inputs.log, options.columns.value)
     inputs.ignored = inputs.ignored and sampled(inputs.ignored, options.sample)
 
     user_ids, item_ids, creator_ids, creator_of = _choose_members(inputs, options, people, bare)
@@ -58,6 +66,14 @@ def assemble(
         events.types[:], types = rank_types(events.types, types)
     ignored = _side_events(inputs.ignored, user_ids, item_ids)
     follows, unmatched = _follow_graph(inputs, user_ids, creator_ids, people)
+    if unfiltered and len(unfiltered.events) > len(events):
+        # A pair that a filter took from the events was shown, and is not among the ignored.
+        impressions = bool(unfiltered.placed(user_ids, item_ids).isin(events).all())
+    of_creators = inputs.answers_of_people
+    owners = first_ids(len(creator_ids)) if of_creators else creator_of
+    likes, trial, unplaced = place_answers(
+        inputs, user_ids, creator_ids if of_creators else item_ids, owners if people else None
+    )
     left_out = dict(inputs.log.left_out)
     if inputs.follows and not inputs.follows_in_part:
         left_out |= {f"of follows {why}": n for why, n in inputs.follows.left_out.items()}
@@ -69,7 +85,7 @@ def assemble(
         creators,
         creator_of,
         synthetic,
-        left_out | ({_UNMATCHED: unmatched} if unmatched else {}),
+        left_out | ({_UNMATCHED: unmatched} if unmatched else {}) | unplaced,
         types,
         ignored,
         follows,
@@ -79,12 +95,16 @@ def assemble(
         confidence=options.confidence,
         columns=inputs.columns,
         read_as=tuple(inputs.read_as),
+        ignored_in_part=ignored is None or not impressions,
+        likes=likes,
+        trial=trial,
+        answers_of_people=of_creators,
     )
 
 
 def _check_pair_tables(inputs: Inputs, options: DataOptions, people: bool) -> None:
-    """Match follows and lists to the whole log, since filters leave ids out on purpose."""
-    if inputs.listed is None and inputs.follows is None:
+    """Match tables of pairs to the whole log, since filters leave ids out on purpose."""
+    if inputs.listed is None and inputs.follows is None and not inputs.answers:
         return
     users, items = inputs.user_ids(), inputs.item_ids()
     creators = inputs.made_by.creators.ids if inputs.made_by else items
@@ -95,6 +115,12 @@ def _check_pair_tables(inputs: Inputs, options: DataOptions, people: bool) -> No
         check_join("data.follows matches", "creator", follows.item_ids, creators, options.max_loss)
         if people:
             users = creators = union([users, follows.user_ids, follows.item_ids])
+    for table, answers in inputs.answers.items():
+        role, known = ("creator", creators) if inputs.answers_of_people else ("item", items)
+        if role == "item" and options.catalogue == "table":
+            known = union([known, _whole_table(inputs, "item").ids])
+        check_join(f"data.{table} matches", "user", answers.user_ids, users, options.max_loss)
+        check_join(f"data.{table} matches", role, answers.item_ids, known, options.max_loss)
     if lists := inputs.listed:
         if "item" in inputs.attributes:
             items = union([items, inputs.attributes["item"].index])

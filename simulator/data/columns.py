@@ -1,5 +1,7 @@
 """Which column of a table plays which role, by the user's word or by its header."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +11,19 @@ from recloop.data.engagement_types import code_types
 from recloop.data.headerless import guess_columns
 from recloop.data.ids import TEXT
 from recloop.data.io.cells import read_labels
-from recloop.data.io.headers import RECEIVERS, ROLES, SENDERS, is_known_header, letters, stem
+from recloop.data.io.headers import (
+    OUTCOMES,
+    RECEIVERS,
+    ROLES,
+    SENDERS,
+    SLOT_ROLES,
+    is_known_header,
+    letters,
+    stem,
+)
 from recloop.data.io.table import Table
 from recloop.data.negatives import NO, YES
-from recloop.data.options import Columns
+from recloop.data.options import TRIAL_ROLES, Columns
 from recloop.errors import InputError
 
 
@@ -26,7 +37,9 @@ def find_columns(
         found = guess_columns(table, found, is_log)
     for role in ROLES:
         if role not in found:
-            free = Table(table.name, table.frame[:0].drop(columns=[*filter(None, found.values())]))
+            # Watch time that is named as the value is still the weight.
+            taken = [name for own, name in found.items() if name and own != "value"]
+            free = Table(table.name, table.frame[:0].drop(columns=taken))
             column = _recognised(free, role)
             if role == "item" and stem(found["user"] or "") in SENDERS:
                 # Beside `sender` and `receiver`, `content` is the message.
@@ -52,12 +65,31 @@ def find_pair_columns(
     table: Table, of_log: Columns, of_people: bool, with_time: bool = True
 ) -> dict[str, str]:
     """For lists, follows and ignored items. The log's own column names are recognised here too."""
-    target = of_log.creator if of_people else of_log.item
-    named = {"user": of_log.user, "item": target, "time": of_log.time}
-    chosen = {role: table.named(name) for role, name in named.items() if table.has_header}
-    unused = ["rating", "weight", "type", "engaged", "creator"]
-    unused += [] if with_time and of_log.time != "" else ["time"]
-    return find_columns(table, Columns(**chosen | dict.fromkeys(unused, "")), of_people, False)
+    roles = ["time"] if with_time and of_log.time != "" else []
+    return find_columns(table, _as_in_the_log(table, of_log, of_people, roles), of_people, False)
+
+
+def find_answer_columns(
+    table: Table, of_log: Columns, of_people: bool, is_trial: bool
+) -> dict[str, str]:
+    """The same for likes and a trial, with their outcome: a flag, or else a rating or a type."""
+    roles = [role for role in TRIAL_ROLES if is_trial or role not in SLOT_ROLES]
+    chosen = _as_in_the_log(table, of_log, of_people, roles)
+    if table.has_header:
+        columns = find_columns(table, chosen, of_people, False)
+        free = [name for name in table.frame if name not in columns.values()]
+        headers = {re.sub("^(is|was|has)", "", letters(name)): name for name in free}
+        flag = _first_flag(table, [headers[word] for word in OUTCOMES if word in headers])
+    else:
+        flag = _first_flag(table, table.frame.columns[2:])
+        try:
+            columns = find_columns(table, chosen.model_copy(update={"engaged": flag}), of_people)
+        except InputError:  # whose remedy, naming the columns by place, is for the log alone
+            raise table.lacks("header", "Give it one, such as user,item,engaged.") from None
+    if flag := columns.get("engaged", flag):
+        columns.pop("rating", None)
+        columns["engaged"] = flag
+    return columns
 
 
 def with_whole_times(table: Table, columns: dict[str, str]) -> Table:
@@ -71,6 +103,22 @@ def with_whole_times(table: Table, columns: dict[str, str]) -> Table:
     days = table.frame[day].astype(TEXT)
     whole = days.str.cat(table.frame[clock].astype(TEXT), sep=" ").fillna(days)
     return replace(table, frame=table.frame.assign(**{clock: whole}))
+
+
+def _as_in_the_log(table: Table, of_log: Columns, of_people: bool, roles: list[str]) -> Columns:
+    """The log's names for the pair and these roles, where the table has them. No other is used."""
+    named = {"user": of_log.user, "item": of_log.creator if of_people else of_log.item}
+    named |= {role: getattr(of_log, role) for role in roles}
+    chosen = {role: table.named(name) for role, name in named.items() if table.has_header}
+    return Columns(**chosen | dict.fromkeys(ROLES.keys() - named.keys(), ""))
+
+
+def _first_flag(table: Table, columns: Iterable[str]) -> str | None:
+    for column in columns:
+        labels = read_labels(table, column).ids
+        if len(labels) and labels.str.lower().isin([*YES, *NO]).all():
+            return column
+    return None
 
 
 def _chosen(table: Table, role: str, name: str) -> str | None:

@@ -11,7 +11,8 @@ from scipy import sparse
 
 from recloop.arrays import Counts, Ids, Mask, Singles
 from recloop.data.checksum import checksum
-from recloop.data.export import all_tables, log_frame
+from recloop.data.export import all_tables, log_frame, with_ids
+from recloop.data.trial import Trial
 from recloop.errors import unknown
 from recloop.events import Events
 
@@ -55,6 +56,14 @@ class Dataset:
     """For each table that was read, what each of its columns was taken to be."""
     read_as: tuple[str, ...] = ()
     """The same in words, a phrase for each table. See `reading_notes`."""
+    ignored_in_part: bool = True
+    """Whether `ignored` may lack some of what was shown. See `impressions`."""
+    likes: Events | None = None
+    """Every liked pair, once, where that is known: any other pair is a real no."""
+    trial: Trial | None = None
+    """Pairs that were shown at random, or with a propensity, and what came of them."""
+    answers_of_people: bool = False
+    """Whether the `items` of `likes` and `trial` are positions in `creators`, for user-to-user."""
 
     def __repr__(self) -> str:
         n_users, n_items = self.shape
@@ -66,6 +75,11 @@ class Dataset:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.users), len(self.items)
+
+    @property
+    def impressions(self) -> bool:
+        """Whether `events` and `ignored` are all that was shown, and so give a real rate."""
+        return self.ignored is not None and not self.ignored_in_part
 
     @cached_property
     def item_counts(self) -> Counts:
@@ -163,19 +177,27 @@ class Dataset:
     def with_events(
         self, events: Events, ignored: Events | None, follows: Events | None
     ) -> "Dataset":
-        """Part of the log, or none of it, in which an event weighs what it does in the whole."""
-        part = replace(self, events=events, ignored=ignored, follows=follows)
+        """Part of the log, or none of it, in which an event weighs what it does in the whole.
+
+        It has no likes and no trial, which are the answers that a model must not see.
+        """
+        part = replace(
+            self, events=events, ignored=ignored, follows=follows, likes=None, trial=None
+        )
         vars(part).update(_typical_weight=self._typical_weight, _rating_shift=self._rating_shift)
         return part
 
     @cached_property
     def checksum(self) -> str:
         """SHA-256 of the content, whatever file format or row order it came in."""
+        shown, outcomes = (self.trial.shown, [self.trial.engaged]) if self.trial else (None, [])
         settings = [self.engagement_types, self.follows_in_part, self.people, self.bare]
+        if self.answers_of_people and (self.likes or self.trial):
+            settings.append(True)
         return checksum(
             repr([*settings, self.events.weights is not None and self.confidence]),
-            [self.creator_of],
-            [self.events, self.ignored, self.follows],
+            [self.creator_of, *outcomes],
+            [self.events, self.ignored, self.follows, self.likes, shown],
             [self.users, self.items, self.creators],
         )
 
@@ -188,7 +210,12 @@ class Dataset:
         return all_tables(self)
 
     def to_options(self) -> dict[str, Any]:
-        """The other `[data]` options with which `to_tables` loads as this data set again."""
+        """The other `[data]` options with which `to_tables` loads as this data set again.
+
+        Likes and a trial that are of people need `kind="user-to-user"` as well.
+        """
+        log = with_ids(self, self.events[:0], "item")
+        named = {role: role for role in ("value", "rank", "propensity") if role in log}
         lowest = 0 if self.events.ratings is None else float(self.events.ratings.min())
         return ({"min_rating": lowest} if lowest < 0 else {}) | {
             "max_loss": 1,
@@ -197,5 +224,6 @@ class Dataset:
             "follows_in_part": self.follows_in_part,
             "confidence": self.confidence,
             "ignored_types": [],
-            "columns": {} if len(self.creators) else {"creator": ""},
+            "columns": named | ({} if len(self.creators) else {"creator": ""}),
+            **({} if self.ignored is None else {"impressions": self.impressions}),
         }

@@ -36,6 +36,12 @@ def all_tables(data: "Dataset") -> dict[str, pd.DataFrame]:
         tables["ignored"] = with_ids(data, data.ignored, "item")
     if data.follows is not None:
         tables["follows"] = with_ids(data, data.follows, "creator")
+    target = "creator" if data.answers_of_people else "item"
+    if data.likes is not None:
+        tables["likes"] = with_ids(data, data.likes, target)
+    if data.trial is not None:
+        shown = with_ids(data, data.trial.shown, target)
+        tables["trial"] = shown.assign(engaged=data.trial.engaged)
     return tables
 
 
@@ -48,6 +54,9 @@ def with_ids(data: "Dataset", events: Events, target: str) -> pd.DataFrame:
         "weight": events.weights,
         "time": events.times,
         "type": None if types is None else spell_types(types, data.engagement_types),
+        "value": events.values,
+        "rank": events.ranks,
+        "propensity": events.propensities,
     }
     return pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
 

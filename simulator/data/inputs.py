@@ -47,6 +47,11 @@ class Inputs:
     things: bool = False
     """Whether the items are known not to be people."""
     follows_in_part: bool = False
+    impressions: bool = False
+    """Whether `ignored` holds all that was shown without engagement."""
+    answers: dict[str, Interactions] = field(default_factory=dict)
+    """For `likes`, the liked pairs. For `trial`, all pairs, with a rating of 1 or 0."""
+    answers_of_people: bool = False
     listed: ListedIds | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     """The log's column for each role."""

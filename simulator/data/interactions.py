@@ -17,6 +17,7 @@ from recloop.data.options import DataOptions
 from recloop.errors import InputError
 from recloop.events import Events
 
+LARGEST_AMOUNT = 1e15
 _TOTALS = r"(?i)(grand |sub-?)?(totals?|sum|average|mean)\W*"
 
 
@@ -135,7 +136,7 @@ def _read_amounts(table: Table, column: str | None) -> Singles | None:
     numbers = read_numbers(table, column) if column else None
     if column is None or numbers is None:
         return None
-    if max(numbers.max(), -numbers.min()) > 1e15:
+    if max(numbers.max(), -numbers.min()) > LARGEST_AMOUNT:
         raise table.fault(int(abs(numbers).argmax()), column, "is too large; the limit is 1e15")
     return numbers.astype(np.float32) + np.float32(0)  # so that -0 and 0 are one value
 

@@ -1,26 +1,27 @@
 """Reading a log's table: its events, and the creators and ignored items that it names."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-
-import numpy as np
 
 from recloop.data.columns import find_columns, with_whole_times
 from recloop.data.formats.higgs import is_higgs, tidy_higgs
 from recloop.data.ids import Coded, value_of_each
 from recloop.data.inputs import Authorship, Inputs
 from recloop.data.interactions import Interactions, read_interactions
-from recloop.data.io.cells import read_ids
-from recloop.data.io.headers import PRODUCT_CODES, THINGS, letters, stem
+from recloop.data.io.cells import read_ids, read_numbers_or_blanks
+from recloop.data.io.headers import PRODUCT_CODES, THINGS, stem
 from recloop.data.io.table import Table
-from recloop.data.negatives import SIGNED, below_zero, not_engaged
+from recloop.data.negatives import Negatives, Refusal, below_zero, not_engaged, signed_in
 from recloop.data.notes import describe_columns
-from recloop.data.options import DataOptions
+from recloop.data.options import TRIAL_ROLES, Columns, DataOptions
+from recloop.data.slots import recognise_slots, with_slots
+from recloop.data.values import with_values
 from recloop.events import Events
 
 
-def read_log(table: Table, options: DataOptions, of_people: bool) -> Inputs:
-    chosen = options.columns
+def read_log(
+    table: Table, options: DataOptions, of_people: bool, sides: Mapping[str, Table]
+) -> Inputs:
+    chosen = _less_those_elsewhere(options.columns, table, sides)
     by_place = all((name or "").isdigit() for name in (chosen.user, chosen.item))
     if by_place and table.header_in_doubt and chosen.user not in table.frame:
         table = table.without_header()
@@ -33,13 +34,21 @@ def read_log(table: Table, options: DataOptions, of_people: bool) -> Inputs:
     columns = find_columns(table, chosen, of_people)
     table = with_whole_times(table, columns)
     log, rows = read_interactions(table, columns, options)
+    negatives = _find_negatives(log.events, rows, columns, options)
+    # Outside a log of impressions, a position is as likely a place in a song or on a map.
+    guessed = recognise_slots(table, columns, chosen) if negatives.unwanted.any() else {}
+    log, columns = with_slots(log, rows, columns | guessed, negatives.kept, guessed)
+    if "value" in columns:
+        engaged = negatives.kept & ~negatives.unwanted
+        log = with_values(log, read_numbers_or_blanks(rows, columns["value"], engaged))
     inputs = Inputs(log, headers=columns if table.has_header else {})
     inputs.note(table, columns)
     inputs.read_as.append(describe_columns(table, columns, chosen.model_dump(exclude_none=True)))
     inputs.things = stem(columns["item"]) in (*THINGS, *PRODUCT_CODES)
     if "creator" in columns:
         inputs.made_by = _authorship(log, rows, columns["creator"])
-    inputs.log, inputs.ignored = _split_off_negatives(log, rows, columns, options)
+    inputs.log, inputs.ignored = negatives.split(log, "engaged" in columns)
+    inputs.impressions = any(refusal.of_all_shown for refusal in negatives.refusals)
     if is_higgs(inputs.log, table.has_header):
         inputs.log = tidy_higgs(inputs.log)
     return inputs
@@ -54,24 +63,26 @@ def _authorship(log: Interactions, rows: Table, column: str) -> Authorship | Non
     return Authorship(log.item_ids, Coded(codes, creators.ids)) if len(creators.ids) else None
 
 
-def _split_off_negatives(
-    log: Interactions, rows: Table, columns: Mapping[str, str], options: DataOptions
-) -> tuple[Interactions, Interactions | None]:
-    """The engagements, and the items that were shown and ignored or disliked."""
-    events, reasons = log.events, list(not_engaged(rows, columns, options))
+def _find_negatives(
+    events: Events, rows: Table, columns: Mapping[str, str], options: DataOptions
+) -> Negatives:
+    refusals, signed = list(not_engaged(rows, columns, options)), signed_in(rows, columns)
     if events.ratings is not None and options.min_rating is None:
-        reasons.append(("rated below 0", events.ratings < 0))
-    unwanted = np.zeros(len(events), bool)
-    for _, marks in reasons:
-        unwanted |= marks
-    signed = [c for c in rows.frame if letters(c) in SIGNED and c not in columns.values()]
+        refusals.append(Refusal(columns["rating"], "rated below 0", events.ratings < 0))
     if events.weights is not None and events.weights.min() < 0:
         signed.append(columns["weight"])
-    engaged = log.without_any([*reasons, *below_zero(rows, signed)])
-    if not unwanted.any():
-        return engaged, None
-    seen = events[unwanted]
-    if "engaged" not in columns:
-        # An impression has a row of its own even if a click followed it.
-        seen = seen[~seen.isin(engaged.events)]
-    return engaged, replace(log, events=Events(seen.users, seen.items, times=seen.times))
+    return Negatives(len(events), refusals, list(below_zero(rows, signed)))
+
+
+def _less_those_elsewhere(chosen: Columns, log: Table, sides: Mapping[str, Table]) -> Columns:
+    """The named columns, less any that the log lacks and the item table or the trial has."""
+    homes = {"value": "items"} | dict.fromkeys(TRIAL_ROLES, "trial")
+    elsewhere = [
+        role
+        for role, home in homes.items()
+        if home in sides
+        and sides[home].has_header
+        and sides[home].named(name := getattr(chosen, role))
+        and not log.named(name)
+    ]
+    return chosen.model_copy(update=dict.fromkeys(elsewhere))

@@ -23,11 +23,14 @@ def describe_left_out(counts: Mapping[str, int], of: str = "") -> str:
 def describe_columns(table: Table, columns: Mapping[str, str], named: Collection[str] = ()) -> str:
     """Such as `log.csv with "who" as user and "what" as item`. The user `named` some roles."""
     roles = {column: role for role, column in reversed(list(columns.items()))}
+    if (worth := columns.get("value")) and list(columns.values()).count(worth) > 1:
+        both = [role for role, column in columns.items() if column == worth]
+        roles[worth] = f"both {' and '.join(sorted(both))}"
     used = [f"{table.label(c)} as {roles[c]}" for c in table.frame if c in roles]
     unused = [table.label(column) for column in table.frame if column not in roles]
     if len(unused) > _MOST_NAMED:
         unused[_MOST_NAMED - 1 :] = [f"{len(unused) - _MOST_NAMED + 1} more"]
-    guessed = [roles[c] for c in table.frame if c in roles and roles[c] not in named]
+    guessed = [r for c in table.frame for r in columns if columns[r] == c and r not in named]
     remarks = []
     if guessed and not table.has_header:
         remarks.append(f"no header, so guessed: {', '.join(guessed)}")

@@ -25,8 +25,14 @@ def as_source(value: Any) -> Any:
 
 Source = Annotated[Any, PlainValidator(as_source)]
 
-TABLES = ("source", "creators", "users", "items", "follows", "ignored")
+ANSWERS = ("likes", "trial")
+"""The tables that hold real answers."""
+TABLES = ("source", "creators", "users", "items", "follows", "ignored", *ANSWERS)
 """The options that name a table."""
+
+
+TRIAL_ROLES = ("rating", "type", "engaged", "rank", "propensity")
+"""The roles whose named column may be in the trial alone."""
 
 
 class Columns(Options):
@@ -44,6 +50,15 @@ class Columns(Options):
         None, description='Column that is 0 where an item was shown and ignored; "" to use none'
     )
     creator: str | None = Field(None, description='Column of creators; "" to use none')
+    value: str | None = Field(
+        None, description="Column of what an engagement is worth, in the log or the item table"
+    )
+    rank: str | None = Field(
+        None, description='Column of the place at which an item was shown; "" to use none'
+    )
+    propensity: str | None = Field(
+        None, description='Column of the chance that an item was shown; "" to use none'
+    )
 
 
 class DataOptions(Options):
@@ -58,6 +73,18 @@ class DataOptions(Options):
     follows: Source | None = Field(None, description="Table of who follows which creator")
     follows_in_part: bool = Field(False, description="Whether that table holds only some follows")
     ignored: Source | None = Field(None, description="Table of items shown and not engaged with")
+    impressions: bool | None = Field(
+        None, description="Whether every ignored item is recorded, not a sample; inferred if unset"
+    )
+    likes: Source | None = Field(None, description="Table of every liked pair; any other is a no")
+    trial: Source | None = Field(
+        None, description="Table of pairs shown at random, or with a propensity, and the outcomes"
+    )
+    like_rating: float | None = Field(
+        None,
+        description="The lowest rating that is a like in those two; if unset, min_rating, or else "
+        "the top 30% of the scale",
+    )
     people: bool | None = Field(
         None, description="Whether users and creators share one set of ids; inferred if unset"
     )

@@ -32,7 +32,7 @@ def put_in_order(events: Events) -> Events:
 def _settle_ties(block: Events, same_as_next: Mask) -> None:
     rows = np.flatnonzero(np.append(same_as_next, False) | np.append(False, same_as_next))
     tied = block[rows]
-    keys = (tied.weights, tied.types, tied.ratings, tied.pairs(), tied.times)
-    order = rows[np.lexsort([key for key in keys if key is not None])]
+    keys = [tied.propensities, tied.ranks, tied.values, tied.weights, tied.types, tied.ratings]
+    order = rows[np.lexsort([key for key in (*keys, tied.pairs(), tied.times) if key is not None])]
     for column in block.columns().values():
         column[rows] = column[order]

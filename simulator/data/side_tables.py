@@ -8,16 +8,18 @@ import pandas as pd
 
 from recloop.arrays import NONE
 from recloop.data.columns import find_pair_columns
-from recloop.data.ids import Coded, examples, positions, rows_for, union, value_of_each
+from recloop.data.ids import Coded, examples, positions, recode, rows_for, union, value_of_each
 from recloop.data.inputs import Authorship, Inputs
 from recloop.data.interactions import Interactions, read_interactions
-from recloop.data.io.cells import read_ids, read_labels
-from recloop.data.io.headers import ROLES, is_known_header, letters
+from recloop.data.io.cells import read_ids, read_labels, read_numbers_or_blanks
+from recloop.data.io.headers import ROLES, SLOT_ROLES, is_known_header, letters
 from recloop.data.io.table import Table
 from recloop.data.joins import check_join
 from recloop.data.negatives import SIGNED, below_zero
 from recloop.data.notes import describe_columns
-from recloop.data.options import DataOptions
+from recloop.data.options import Columns, DataOptions
+from recloop.data.slots import recognise_slots, with_slots
+from recloop.data.values import with_values
 from recloop.errors import InputError
 
 _ATTRIBUTE = "attribute"
@@ -30,6 +32,7 @@ def add_side_tables(
         if inputs.ignored is not None:
             raise InputError("the log itself says what was ignored, so remove data.ignored")
         inputs.ignored = ignored = _read_pairs(inputs, tables["ignored"], options, "item")
+        inputs.impressions = True
         subject, log = f"{tables['ignored'].name} matches", inputs.log
         # It may be of users who never engaged, or of items that nobody chose, but not of both.
         known_users = (positions(log.user_ids, ignored.user_ids) != NONE).mean() >= 0.5
@@ -60,18 +63,28 @@ def add_side_tables(
 
 
 def _read_pairs(inputs: Inputs, table: Table, options: DataOptions, target: str) -> Interactions:
-    table = _with_first_row(table, table.frame.columns[0], [inputs.log.user_ids])
+    table = with_first_row(table, table.frame.columns[0], [inputs.log.user_ids])
     columns = find_pair_columns(table, options.columns, of_people=target != "item")
     columns = {role: column for role, column in columns.items() if role in ROLES}
+    pairs, rows = read_interactions(table, columns, options)
+    if target == "item":
+        pairs, columns = with_slots(pairs, rows, columns | _slots_as_in(inputs, table, columns))
     roles = {target if role == "item" else role: name for role, name in columns.items()}
     inputs.note(table, roles)
     inputs.read_as.append(describe_columns(table, roles))
-    pairs, rows = read_interactions(table, columns, options)
     if target == "item":
         return pairs
     signs = (*SIGNED, "rating", "weight")
     signed = [c for c in table.frame if letters(c) in signs or not table.has_header]
     return pairs.without_any(below_zero(rows, [c for c in signed if c not in columns.values()]))
+
+
+def _slots_as_in(inputs: Inputs, table: Table, columns: Mapping[str, str]) -> dict[str, str]:
+    """The ignored items' columns of rank and propensity, where the log has such columns."""
+    found = recognise_slots(table, columns, Columns())
+    roles = [role for role in SLOT_ROLES if role in inputs.headers]
+    named = {role: table.named(inputs.headers[role]) or found.get(role) for role in roles}
+    return {role: column for role, column in named.items() if column}
 
 
 def _add_items(inputs: Inputs, table: Table, options: DataOptions) -> None:
@@ -80,9 +93,12 @@ def _add_items(inputs: Inputs, table: Table, options: DataOptions) -> None:
     # Where the user made series the items, the table may still have a row for each episode.
     items = _read_attributes(table, key, "item", rolled_up=key == options.columns.item)
     _add_attributes(inputs, "item", items)
-    column = _creator_column(Table(table.name, items), options)
+    described = Table(table.name, items, row_word="item")
+    if inputs.log.events.values is None and (column := described.named(options.columns.value)):
+        _set_values(inputs, described, column)
+    column = _creator_column(described, options)
     if column and not inputs.made_by and options.columns.creator != "" and items[column].count():
-        _set_creators(inputs, Table(table.name, items), column)
+        _set_creators(inputs, described, column)
 
 
 def _add_creators(inputs: Inputs, table: Table, options: DataOptions) -> None:
@@ -113,6 +129,15 @@ def _creator_column(table: Table, options: DataOptions) -> str | None:
     return table.named(options.columns.creator) or (best[0] if best else None)
 
 
+def _set_values(inputs: Inputs, items: Table, column: str) -> None:
+    inputs.note(items, {"value": column})
+    inputs.read_as[-1] += f", with {items.label(column)} as value"
+    rows = recode(inputs.log.items, items.frame.index)
+    used = np.bincount(rows[rows != NONE], minlength=len(items.frame)) > 0
+    values = np.append(read_numbers_or_blanks(items, column, used), np.nan)
+    inputs.log = with_values(inputs.log, values[rows])
+
+
 def _set_creators(inputs: Inputs, items: Table, column: str) -> None:
     inputs.note(items, {"creator": column})
     inputs.read_as[-1] += f", with {items.label(column)} as creator"
@@ -130,7 +155,7 @@ def _join(
     """The table, and its column that holds the log's ids: any of the `known` sets of them."""
     failures = []
     for key in _key_columns(table, role, header or inputs.headers.get(role)):
-        whole = _with_first_row(table, key, known)
+        whole = with_first_row(table, key, known)
         key = whole.frame.columns[table.frame.columns.get_loc(key)]
         ids = read_ids(whole, key).ids
         for of_log in known:
@@ -165,7 +190,7 @@ def _key_columns(table: Table, role: str, header: str | None) -> list[str]:
     return keys or [first]
 
 
-def _with_first_row(table: Table, column: str, known: Sequence[pd.Index]) -> Table:
+def with_first_row(table: Table, column: str, known: Sequence[pd.Index]) -> Table:
     """The table with no header, if what was taken for one holds one of the log's ids."""
     in_doubt = table.header_in_doubt and not any(map(is_known_header, table.frame))
     if in_doubt and not column.isdigit() and any((ids == column).any() for ids in known):

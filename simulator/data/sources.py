@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from recloop.data.answers import add_answers
 from recloop.data.assembly import assemble
 from recloop.data.dataset import Dataset
 from recloop.data.formats.challenge import read_challenge
@@ -38,7 +39,7 @@ def read_sources(
     The users and items in `listed` are added to it, with no events.
     """
     named = {role: side for role in TABLES[1:] if (side := getattr(options, role)) is not None}
-    of_people = of_people or bool(options.people)
+    among_people = of_people or bool(options.people)
     source = sources["source"]
     if isinstance(source, Path) and source.suffix.lower() == ".zip" and not source.is_dir():
         with unpacked(source) as inside:
@@ -47,7 +48,7 @@ def read_sources(
             )
     shards = _challenge_files(source) if isinstance(source, Path) else []
     if isinstance(source, Path) and not shards and source.is_dir() and not parquet_parts(source):
-        sources = {**sources, **find_tables(source, of_people and "creators" not in named)}
+        sources = {**sources, **find_tables(source, among_people and "creators" not in named)}
     sources = {**sources, **named}
     sides = {role: _read(sources[role], f"data.{role}") for role in TABLES[1:] if role in sources}
     if shards:
@@ -59,10 +60,11 @@ def read_sources(
         raise InputError("data.vocabulary is for RecSys Challenge files, and the log is not one")
     else:
         label = name if synthetic else "the DataFrame"
-        inputs = read_log(_read(sources["source"], label), options, of_people)
-    add_side_tables(inputs, sides, options, of_people)
+        inputs = read_log(_read(sources["source"], label), options, among_people, sides)
+    add_side_tables(inputs, sides, options, among_people)
+    add_answers(inputs, sides, options, of_people or (among_people and inputs.made_by is None))
     inputs.listed = listed
-    data = assemble(name, inputs, options, synthetic, of_people)
+    data = assemble(name, inputs, options, synthetic, among_people)
     del inputs, sides
     release_memory()
     return data

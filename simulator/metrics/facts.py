@@ -22,7 +22,7 @@ _WORD = r"[\u30a1-\u30fc]{2,}|[\u4e00-\u9fff]{2}|[^\W\d_\u3040-\u30ff\u4e00-\u9f
 
 def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
     """Sizes and raw bias, as plain values."""
-    types = data.events.types
+    types, values = data.events.types, data.events.values
     found: dict[str, Any] = {
         **sizes_of(data),
         "repeats": data.repeats,
@@ -30,6 +30,13 @@ def facts(data: Dataset, popularity: PopularityOptions) -> dict[str, Any]:
         "weights": data.events.weights is not None,
         "types": {} if types is None else count_types(types, data.engagement_types),
         "ignored": 0 if data.ignored is None else len(data.ignored),
+        "impressions": data.impressions,
+        "ranks": data.events.ranks is not None,
+        "propensities": data.events.propensities is not None,
+        "mean_value": None if values is None else float(values.mean(dtype=np.float64)),
+        "likes": 0 if data.likes is None else len(data.likes),
+        "trial": 0 if data.trial is None else len(data.trial.shown),
+        "trial_engaged": 0 if data.trial is None else int(data.trial.engaged.sum()),
         "listed_follows": 0 if data.follows is None else len(data.follows),
         "people": data.people,
         "seconds": data.span,

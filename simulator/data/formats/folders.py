@@ -6,7 +6,7 @@ from recloop.data.formats import movielens
 from recloop.data.io.files import data_files, opening_lines
 from recloop.data.io.headers import ROLES, stem
 from recloop.data.io.layout import find_layout
-from recloop.data.options import TABLES
+from recloop.data.options import ANSWERS, TABLES
 from recloop.errors import InputError
 
 
@@ -14,6 +14,8 @@ def find_tables(folder: Path, of_people: bool) -> dict[str, Path]:
     """The files by their role, for well-known data sets or tables named after their role."""
     files = [path for path in data_files(folder) if path.is_file() or path.suffix == ".parquet"]
     by_role = {role: path for path in files if (role := path.name.partition(".")[0]) in TABLES}
+    if "source" not in by_role:  # a `likes.csv` is then as likely a log as every liked pair
+        by_role = {role: path for role, path in by_role.items() if role not in ANSWERS}
     logs = [path.stem for path in files if path.suffix == ".inter"]
     others = [path.name for path in files if path not in by_role.values()]
     layouts = [

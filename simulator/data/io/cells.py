@@ -16,7 +16,7 @@ from pandas.api.types import (
     is_numeric_dtype,
 )
 
-from recloop.arrays import NONE, Array, Floats, Ids
+from recloop.arrays import NONE, Array, Floats, Ids, Mask
 from recloop.data.ids import TEXT, Coded, encode, look_up
 from recloop.data.io.headers import words
 from recloop.data.io.notation import (
@@ -74,6 +74,19 @@ def read_numbers(table: Table, column: str) -> Floats | None:
     if not is_numeric_dtype(values):
         _check(table, column, codes, ~are_ambiguous(values), problem)
     return numbers[codes]
+
+
+def read_numbers_or_blanks(table: Table, column: str, wanted: Mask | None = None) -> Floats:
+    """As `read_numbers`, with NaN in blank cells and in the rows that are not `wanted`."""
+    cells = table.frame[column]
+    written = np.asarray(cells.notna())
+    if not is_numeric_dtype(cells):
+        written = read_labels(table, column).codes != NONE
+    written = written if wanted is None else written & wanted
+    numbers = np.full(len(cells), np.nan)
+    if written.any():
+        numbers[written] = read_numbers(replace(table, frame=cells[written].to_frame()), column)
+    return numbers
 
 
 def read_seconds(table: Table, column: str, time_format: str | None) -> Floats | None:

@@ -37,6 +37,22 @@ ROLES = {
 }
 """The headers that each role is recognised by, in order of preference."""
 
+SLOT_ROLES = {
+    "rank": ("rank", "position", "slot", "pos", "displayposition", "displayrank", "listposition"),
+    "propensity": (
+        *("propensity", "propensityscore", "pscore", "propensities", "actionprob"),
+        *("actionprobability", "loggingprob", "loggingprobability"),
+    ),
+}
+"""The same for roles that are looked for only where a table says what was shown."""
+
+OUTCOMES = (
+    *("like", "liked", "clicked", "click", "clicks", "engaged", "converted", "conversion"),
+    *("purchased", "purchase", "bought", "watched", "played", "accepted", "followed", "follow"),
+    *("outcome", "reward", "response", "feedback", "relevant", "success", "target", "y"),
+)
+"""More headers of a flag for engagement, in a trial or a table of likes; `is_like` counts too."""
+
 TYPE_SUFFIX = re.compile(r":(token|float|string|int)(_seq)?$")
 """As in RecBole's `user_id:token`."""
 

@@ -13,7 +13,13 @@ from recloop.events import Events
 from samples import SMALL_WORLD, quick, random_log
 
 LOG = random_log(0).assign(plays=np.arange(400) % 7, type=["a", "b|a", "c", "a"] * 100)
+TRIAL = random_log(1).assign(p=np.linspace(0.1, 1, 400), slot=np.arange(400) % 4)
 KINDS = {
+    "answers": lambda: recloop.load(
+        LOG, likes=random_log(2), trial=TRIAL, columns={"propensity": "p", "value": "plays"}
+    ),
+    "answers among people": lambda: recloop.load(LOG, kind="user-to-user", trial=TRIAL),
+    "slots": lambda: recloop.load(TRIAL.assign(click=[1, 0] * 200), columns={"propensity": "p"}),
     "movies": lambda: recloop.load("movies", set=SMALL_WORLD, min_rating=3),
     "social": lambda: recloop.load("social", set={"world.users": 200}),
     "weights and types": lambda: recloop.load(LOG, confidence="linear", types=["b", "c"]),
@@ -36,10 +42,11 @@ def test_a_data_set_loads_again_from_its_tables(kind):
     data = KINDS[kind]()
     for role, table in data.to_tables().items():
         table.to_parquet(f"{role}.parquet")
-    assert recloop.load(".", **data.to_options()).checksum == data.checksum
+    again = recloop.load(".", **data.to_options())
+    assert (again.checksum, again.impressions) == (data.checksum, data.impressions)
 
 
-@pytest.mark.parametrize("kind", ["weights and types", "numbered people"])
+@pytest.mark.parametrize("kind", ["weights and types", "numbered people", "answers"])
 def test_a_results_folder_reruns_on_the_data_that_it_stored(kind):
     first = quick(KINDS[kind](), ["popular"], rounds=1, seeds=1, out="first")
     again = recloop.run(Path("first/scenario.toml"), jobs=1, progress=False)
