@@ -115,8 +115,11 @@ def _as_in_the_log(table: Table, of_log: Columns, of_people: bool, roles: list[s
 
 def _first_flag(table: Table, columns: Iterable[str]) -> str | None:
     for column in columns:
-        labels = read_labels(table, column).ids
-        if len(labels) and labels.str.lower().isin([*YES, *NO]).all():
+        codes, labels = read_labels(table, column)
+        yes, no = (labels.str.lower().isin(words)[codes[codes != NONE]] for words in (YES, NO))
+        # Under such a header, a total or a slip must not hide the flag. With none, it is a rating.
+        mostly = table.has_header and no.any() and (yes | no).mean() > 0.5
+        if mostly or (len(labels) and (yes | no).all()):
             return column
     return None
 

@@ -103,6 +103,11 @@ def test_a_trial_that_cannot_serve_is_refused(trial, message):
         recloop.load(LOG, trial=trial)
 
 
+def test_one_faulty_flag_does_not_make_every_row_a_like():
+    with pytest.raises(InputError, match='like "maybe" should be 0 or 1'):
+        recloop.load(LOG, likes=PAIRS.assign(like=["1", "0", "maybe"]))
+
+
 def test_a_table_that_matches_nothing_is_refused_at_any_max_loss():
     with pytest.raises(InputError, match="no like whose ids"):
         recloop.load(LOG, likes=PAIRS.assign(user_id=9), max_loss=1)
