@@ -12,6 +12,7 @@ from recloop.events import Events
 from recloop.options import Options
 
 HEAD, MID, TAIL = 0, 1, 2
+BANDS = ("head", "mid", "tail")
 
 
 class PopularityOptions(Options):

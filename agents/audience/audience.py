@@ -31,7 +31,7 @@ class Audience(Component):
 
     def join(self, parameters: AudienceParameters, state: State, inventory: Inventory) -> None:
         """Take part in one run, as the users who meet this inventory."""
-        self.parameters, self.preferences = parameters, parameters.preferences
+        self.parameters, self.preferences = parameters, parameters.draw(self.luck.of("hidden"))
         self._state, self._inventory = state, inventory
         noise = self.preferences.noise.draw(self.luck.of("fortune"))
         self._visibility: Floats = self.preferences.visibility * noise
@@ -48,7 +48,7 @@ class Audience(Component):
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         """For each pair, the chance that the user likes the item. An old favourite has 1."""
-        liking = self.preferences.liking(users, items)
+        liking = (self.parameters.likes or self.preferences).liking(users, items)
         if not self._inventory.repeats:
             return liking
         return np.maximum(liking, ~self._inventory.untried.allows(users, items))
@@ -58,10 +58,23 @@ class Audience(Component):
         if type(self).liking is not Audience.liking:
             pairs = np.repeat(users, len(items)), np.tile(items, len(users))
             return self.liking(*pairs).reshape(len(users), len(items))
-        liking = self.preferences.liking_table(users, items)
+        liking = (self.parameters.likes or self.preferences).liking_table(users, items)
         if not self._inventory.repeats:
             return liking
         return np.maximum(liking, replace(self._inventory.untried, live=items).table(users) == 0)
+
+    def sensitivity(self, taken: Events, worth: Floats) -> tuple[Floats, Floats] | None:
+        """How the worth of these engagements rests on each thing that is unsure about liking.
+
+        With it, what a trial's pair would tell of each. None unless they came of the fitted
+        liking, whose doubt is the only one that is known.
+        """
+        own = self.decides_for_itself or type(self).liking is not Audience.liking
+        if own or self.parameters.likes or self.options.choice == "rank":
+            return None
+        slack = worth * (1 - self.liking(taken.users, taken.items))
+        doubt = self.parameters.doubt
+        return doubt.sensitivity(self.preferences, taken, slack), doubt.information
 
     def visitors(self, luck: RandomStream) -> Ids:
         """Who comes in the round that has this stream, in ascending order."""
@@ -76,10 +89,12 @@ class Audience(Component):
         fitted = self._inventory.demand is not None
         repeats = self._inventory.repeats and not fitted
         exploring = self._among_untried(visit) if repeats else visit
-        pages = browse(exploring, k, self._visibility, self, long=fitted)
+        # Browsing by the real answers would find nothing that is not liked.
+        guide = self.preferences if self.parameters.likes else self
+        pages = browse(exploring, k, self._visibility, guide, long=fitted)
         if repeats and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
             again = replace(visit, users=visit.users[spent])
-            pages.items[spent] = browse(again, k, self._visibility, self).items
+            pages.items[spent] = browse(again, k, self._visibility, guide).items
         if self.parameters.prominence is not None:
             self._add_feed(pages, visit, self.parameters.prominence)
         if repeats:
@@ -129,7 +144,7 @@ class Audience(Component):
         engaged, missing = motives.follow_motives(
             visit, demand, history, self.preferences.popularity
         )
-        if type(self).liking is not Audience.liking:  # which may rule some of them out
+        if self.parameters.likes or type(self).liking is not Audience.liking:  # may rule some out
             pairs = engaged.users, engaged.items
             draws = visit.luck.of("own liking").uniform(*pairs)
             engaged = engaged[draws * Audience.liking(self, *pairs) < self.liking(*pairs)]
@@ -161,7 +176,7 @@ class Audience(Component):
             opinions = self._opinions(pages.slots(looked))
             return looked, take(keys, looked, opinions, self.options, visit.luck)
 
-        return plan_pages(visit, wanted, k, self.browse, read, self.options)
+        return plan_pages(visit, wanted, k, self.browse, read, self.options, self.options.like_rate)
 
     def _read(self, pages: Pages, adopted: Mask, luck: RandomStream) -> Feedback:
         shown, keys = Lists(pages.users, pages.items), page_keys(pages.users, pages.numbers)

@@ -15,7 +15,7 @@ from recloop.agents.audience.constants import (
 )
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask
 from recloop.compiled import compiled
-from recloop.core.contracts import Truth, Visit
+from recloop.core.contracts import Liking, Visit
 from recloop.events import Events
 from recloop.random_stream import RandomStream, draw
 from recloop.ranking.eligibility import is_barred
@@ -27,7 +27,7 @@ _USERS_AT_ONCE = 2048
 Sparse = tuple[Ids, Ids, Floats]
 
 
-def browse(visit: Visit, k: int, visibility: Floats, truth: Truth, long: bool = False) -> Lists:
+def browse(visit: Visit, k: int, visibility: Floats, truth: Liking, long: bool = False) -> Lists:
     """For each visitor, `k` eligible items drawn one by one in proportion to visibility x liking.
 
     This is rejection sampling: items are proposed by visibility and accepted by liking.
@@ -62,7 +62,7 @@ def browse(visit: Visit, k: int, visibility: Floats, truth: Truth, long: bool = 
     return Lists(visit.users, items)
 
 
-def _draw_exactly(visit: Visit, users: Ids, k: int, visibility: Floats, truth: Truth) -> Ids:
+def _draw_exactly(visit: Visit, users: Ids, k: int, visibility: Floats, truth: Liking) -> Ids:
     """The same draw by Gumbel top-k over all items, for users who reject most proposals."""
     luck = visit.luck.of("race")
 

@@ -11,16 +11,15 @@ from recloop.agents.audience.constants import (
     DEPLETION_TRIALS,
     FEWEST_TRIAL_EVENTS,
     LEAST_SLOPE,
-    LENIENCY,
+    LIKE_RATE,
     MOST_TILT,
     SAMPLE_ITEMS,
     SAMPLE_USERS,
     TILT_STEP,
     TRIAL_EVENTS,
 )
-from recloop.agents.audience.options import AudienceOptions
-from recloop.agents.audience.preferences import Preferences, Taste, VisibilityNoise, sigmoid
-from recloop.arrays import Array, Floats, Ids, first_ids
+from recloop.agents.audience.preferences import Preferences, sigmoid
+from recloop.arrays import Array, Ids, first_ids
 from recloop.core.contracts import Visit
 from recloop.events import Events
 from recloop.metrics.counts import CountStatistics
@@ -32,45 +31,28 @@ class VisibilityCalibration:
     """Fits visibility by iterative proportional fitting, on a sample of users and items.
 
     Whatever the tastes and the pace, each item then gets its `due`: its share of events if the log
-    went on with users choosing by `weights` alone.
+    went on with users choosing by popularity alone.
     """
 
     def __init__(
         self,
-        taste: Taste,
-        weights: Floats,
+        start: Preferences,
+        like_rate: float | None,
         eligibility: Eligibility,
         activity: Array,
         pace: Array | None,
-        options: AudienceOptions,
         luck: RandomStream,
         net: bool = False,
     ) -> None:
         """`activity` is each user's events so far, and `pace` how much they are about to engage.
 
-        `net` weights already allow for what users have had, and so are the `due` themselves.
+        Appeal is shifted to give the `like_rate`, if there is one. A `net` popularity already
+        allows for what users have had, and so is the `due` itself.
         """
-        self.eligibility, self.net, self._options = eligibility, net, options
-        self._shares = (weights / weights.sum()).astype(np.float32)
-        log_activity, log_share = np.log(np.maximum(activity, 1)), np.log(self._shares)
-        leniency = (LENIENCY * (log_activity - log_activity.mean())).astype(np.float32)
-        # Engagement goes with liking squared, so half a log share in appeal would explain it all.
-        appeal = options.appeal / 2 * (log_share - self._shares @ log_share) + float(
-            logit(options.like_rate)
-        )
-        power = 1 if options.choice == "rank" else 2
-        self._start = Preferences(
-            taste,
-            0.0,
-            appeal,
-            leniency,
-            self._shares,
-            self._shares,
-            power,
-            VisibilityNoise.none(len(weights)),
-        )
+        self.eligibility, self._like_rate = eligibility, like_rate
+        self._start, self._shares = start, start.popularity
         if pace is None:
-            pace = sigmoid(logit(options.like_rate) + leniency) ** (power - 1)
+            pace = sigmoid(float(start.belief.slopes.level) + start.leniency) ** (start.power - 1)
         self.pace = pace
 
         self._users, self._user_weights = _sample(pace, SAMPLE_USERS, luck.of("users"))
@@ -79,7 +61,9 @@ class VisibilityCalibration:
         self.due = self._shares
         if not net:
             everyone = first_ids(len(activity))
-            due = eligibility.expected_counts(everyone, activity[:, None] * 1.0, weights)[0][:, 0]
+            due = eligibility.expected_counts(
+                everyone, activity[:, None] * 1.0, self._shares * 1.0
+            )[0][:, 0]
             self.due = (due / due.sum()).astype(np.float32) if due.any() else self._shares
         self._sampled_due = multiples * self.due[self._items]
         self._affinity, self._open = self._tables(self._items)
@@ -114,7 +98,7 @@ class VisibilityCalibration:
         A user's pull is the share of all events that they give to a unit of rate.
         """
         preferences = replace(self._start, strength=strength, appeal=self._start.appeal.copy())
-        pull = self._pace
+        pull, rate = self._pace, self._like_rate or LIKE_RATE
         for step in range(BALANCING_STEPS):
             liking = preferences.given(self._affinity, self._users[:, None], self._items)
             liking *= self._open
@@ -124,13 +108,14 @@ class VisibilityCalibration:
                 totals = take_rates @ visibility
                 pull = _share(self._pace, totals) / self._pace.sum()
             browsed = liking @ visibility
-            if step < BALANCING_STEPS - 1 and browsed.any():
+            if browsed.any():
                 liked = ((liking * liking) @ visibility)[browsed > 0] / browsed[browsed > 0]
                 rate = np.clip(
                     np.average(liked, weights=self._user_weights[browsed > 0]), 1e-3, 1 - 1e-3
                 )
-                preferences.appeal[:] += logit(self._options.like_rate) - logit(rate)
-        return preferences, pull, totals
+            if self._like_rate and step < BALANCING_STEPS - 1:
+                preferences.appeal[:] += logit(self._like_rate) - logit(rate)
+        return replace(preferences, like_rate=self._like_rate or float(rate)), pull, totals
 
     def _visibility(self, preferences: Preferences, pull: Array, items: Ids) -> tuple[Array, Array]:
         """The visibility of any items, and the sampled users' rates of taking them."""
@@ -164,14 +149,18 @@ def _sample(weights: Array, size: int, luck: RandomStream) -> tuple[Ids, Array]:
 
 
 def allow_for_depletion(
-    preferences: Preferences, calibration: VisibilityCalibration, horizon: float, luck: RandomStream
+    preferences: Preferences,
+    calibration: VisibilityCalibration,
+    horizon: float,
+    luck: RandomStream,
+    steepens: bool = False,
 ) -> Preferences:
     """Tilt towards the head until `horizon` events are as unequal as was forecast.
 
     The forecast takes events to be independent. But a hit soon runs out of users who both like it
     and have not seen it, so browsing flattens popularity; trial runs measure by how much.
-    With `net` weights the trials hold newcomers' binges, in which every hit is seen. So only its
-    appeal can give it more, and that is tilted too.
+    With a `net` popularity the trials hold newcomers' binges, in which every hit is seen. Only its
+    appeal can then give it more, so that is tilted too if it `steepens`.
     """
     pace, everyone = calibration.pace, first_ids(len(calibration.pace))
     wanted = (pace * (horizon / pace.sum()) + luck.of("rounding").uniform(everyone)).astype(
@@ -188,10 +177,9 @@ def allow_for_depletion(
 
     def tilted(tilt: float) -> Preferences:
         own = replace(preferences, visibility=preferences.visibility * popularity**tilt, tilt=tilt)
-        if not calibration.net:
+        if not steepens:
             return own
-        lift = tilt * (np.log(popularity) - popularity @ np.log(popularity))
-        return replace(own, appeal=(own.appeal + lift).astype(np.float32))
+        return replace(own, appeal=own.appeal + tilt * preferences.log_shares, appeal_tilt=tilt)
 
     def trial(preferences: Preferences, luck: RandomStream) -> float:
         visibility = preferences.visibility

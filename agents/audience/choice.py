@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recloop.agents.audience.constants import POSITION_BIAS
 from recloop.agents.audience.options import AudienceOptions
 from recloop.arrays import Array, Floats, Mask, first_ids
 from recloop.random_stream import RandomStream
@@ -19,7 +20,12 @@ def attention(k: int, options: AudienceOptions) -> Floats:
     if options.choice == "rank":
         weights = np.exp(-options.rank_decay * np.arange(k))
         return weights / weights.sum()
-    return np.log2(2 + np.arange(k)) ** -options.position_bias
+    bias = POSITION_BIAS if options.position_bias is None else options.position_bias
+    return chance_of_a_look(1 + np.arange(k), bias)
+
+
+def chance_of_a_look(ranks: Array, bias: float) -> Floats:
+    return np.log2(1.0 + ranks) ** -bias
 
 
 def look(

@@ -2,10 +2,45 @@
 
 # What is assumed about users, which a log cannot show.
 
+APPEAL = 1.0
+"""Twice the log odds of liking for a unit of log popularity."""
+BREADTH = 1.2
+"""Those log odds for a unit of breadth: of how much lighter an item's users are than usual."""
 LENIENCY = 0.5
 """A long history is put down half to liking more, and half to looking more."""
+LIKE_RATE, LOWEST_LIKE_RATE = 0.2, 0.002
+"""The share of what users come across that they like. With less, a visit takes too many pages."""
+POSITION_BIAS = 1.0
+"""The discount of NDCG, which Zhu et al. (2021) also take for the chance of a look."""
+LATENT_WEIGHT, WALK_WEIGHT = 0.3, 0.2
+"""Of the two families in the blend."""
+HIDDEN_TASTE = 0.7
+"""The standard deviation of the taste that a log does not show, as a share of that of the rest."""
 REPOST_TYPES = ("retweet", "quote", "repost", "share", "rt")
 """The engagement types that pass a post on to the user's followers."""
+
+# How far those may be off, as standard deviations.
+
+LEVEL_DOUBT, KNOWN_LEVEL_DOUBT, UNKNOWN_LEVEL_DOUBT = 0.5, 0.1, 3.0
+"""Of the log odds of the like rate: as assumed, as set or logged, and as a trial starts from."""
+POPULARITY_DOUBT, BREADTH_DOUBT, LENIENCY_DOUBT = 0.2, 0.7, 0.4
+TASTE_DOUBT, LEAST_TASTE_DOUBT = 0.4, 0.5
+"""As a share of the fitted strength, and beside that."""
+ITEM_DOUBT = 0.35
+"""Of an item's log odds, beyond all that its signs give."""
+ITEM_MIXES = 32
+"""Random mixes that stand for all items' doubts, whose size they keep to within about an eighth."""
+
+# Real answers.
+
+BREADTH_PRIOR_EVENTS = 10
+"""An item's breadth is pulled towards none, as if by this many more events."""
+LIKES_SAMPLED = 400_000
+"""Pairs of `data.likes` by which browsing is fitted to them."""
+MOST_RANKED = 2_000_000
+"""Impressions from which position bias is fitted. More would only take longer."""
+CLEAR_BIAS, WIDEST_BIAS_ERROR = 3, 0.25
+"""A fitted position bias counts if it is this many standard errors, each no more than this."""
 
 # The fit.
 
@@ -56,6 +91,15 @@ PENALTY, LEARNING_RATE = 3.0, 0.08
 """The L2 penalty for each vector and pass, and the first step size, which falls to 0."""
 STEPS, FEWEST_PASSES, MOST_PASSES = 15_000_000, 4, 80
 """Steps in all, so that a small log gets many passes, a large one few, and both take seconds."""
+
+# Random-walk tastes.
+
+WALK_ITEM_PRIOR, WALK_USER_PRIOR = 10, 2
+"""Added to each item's and user's count, since walks from few events are mostly chance."""
+UNWALKED = 0.2
+"""The share of walks that end anywhere, by popularity, which keeps the logarithm finite."""
+WALK_PASSES, WALK_SPARE_FACTORS = 6, 16
+"""Of subspace iteration, and the further vectors that help the kept ones to converge."""
 
 # Neighbourhood tastes.
 

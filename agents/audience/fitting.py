@@ -1,14 +1,19 @@
 """Fitting an audience's preferences to a starting log."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from recloop.agents.audience.answers import Answers
+from recloop.agents.audience.belief import believing, from_the_log, learn_from
+from recloop.agents.audience.blend import BlendedTaste
 from recloop.agents.audience.calibration import VisibilityCalibration, allow_for_depletion
 from recloop.agents.audience.constants import (
     FEWEST_HELD_OUT,
     HELD_OUT,
+    LIKE_RATE,
     MOST_SCORED,
     STRONGEST_TASTE,
     UNSEEN_ITEM_EVENTS,
@@ -27,28 +32,37 @@ from recloop.ranking.eligibility import Eligibility
 LUCK = RandomStream.of_seed(0).of("audience fit")
 """The fit has a stream of its own, so every seed meets the same audience."""
 
-_FAMILIES: dict[str, type[Taste]] = {"factors": LatentTaste, "neighbours": NeighbourhoodTaste}
+_FAMILIES: dict[str, type[Taste]] = {
+    "blend": BlendedTaste,
+    "factors": LatentTaste,
+    "neighbours": NeighbourhoodTaste,
+}
+_NO_ANSWERS = Answers()
+
+Reading = Callable[[Events], Preferences]
+"""From a log to what it alone suggests of liking."""
 
 
 def fit_preferences(
-    events: Events, shape: tuple[int, int], options: AudienceOptions, pace: Array | None = None
+    events: Events,
+    shape: tuple[int, int],
+    options: AudienceOptions,
+    pace: Array | None = None,
+    answers: Answers = _NO_ANSWERS,
 ) -> Preferences:
     """Learn to predict the end of each history from the rest, and apply that to the whole log.
 
     `pace` is how much each user will engage; without it, all are taken to visit equally often.
     """
-    forecast, strength = _tune_on_held_out(events, shape, options)
+    read = _reading(*_tune_on_held_out(events, shape, options), shape, options)
     events = events.distinct()
-    known = evidence(events, shape[1], LUCK)
-    calibration = _calibration(events, shape, forecast.weights(known), pace, options)
-    preferences = calibration.preferences(strength)
-    if not options.repeats:
-        horizon = len(events) * HELD_OUT / (1 - HELD_OUT)
-        preferences = allow_for_depletion(preferences, calibration, horizon, LUCK)
-    return replace(preferences, noise=forecast.noise(known))
+    horizon = 0 if options.repeats else len(events) * HELD_OUT / (1 - HELD_OUT)
+    return _finish(read, events, events, pace, horizon, options, answers)
 
 
-def fit_over_time(events: Events, shape: tuple[int, int], options: AudienceOptions) -> Preferences:
+def fit_over_time(
+    events: Events, shape: tuple[int, int], options: AudienceOptions, answers: Answers
+) -> Preferences:
     """Learn to predict the end of the whole log, whose users stand for those who are to come.
 
     Tastes come out weaker than by the end of each history, which is often in the same sitting.
@@ -61,21 +75,9 @@ def fit_over_time(events: Events, shape: tuple[int, int], options: AudienceOptio
         forecast, strength = _tune_on_held_out(events, shape, options)
     else:
         forecast, strength = _tune(past, returning, shape, options)
-    known = evidence(events, shape[1], LUCK)
-    calibration = VisibilityCalibration(
-        _FAMILIES[options.truth].fit(events, shape, LUCK),
-        forecast.weights(known),
-        Eligibility.apart_from(past.matrix(shape)),
-        np.bincount(events.users, minlength=shape[0]),
-        np.bincount((future or events).users, minlength=shape[0]),
-        options,
-        LUCK,
-        net=True,
-    )
-    preferences = allow_for_depletion(
-        calibration.preferences(strength), calibration, len(future), LUCK
-    )
-    return replace(preferences, noise=forecast.noise(known))
+    read = _reading(forecast, strength, shape, options)
+    pace = np.bincount((future or events).users, minlength=shape[0])
+    return _finish(read, events, past, pace, len(future), options, answers, net=True)
 
 
 def fit_through_creators(
@@ -84,22 +86,85 @@ def fit_through_creators(
     creator_of: Ids,
     options: AudienceOptions,
     pace: Array | None,
+    answers: Answers,
 ) -> Preferences:
     """For items that soon expire, where what lasts is a taste for their creators."""
     # An item with no creator stands for itself.
     owners = np.where(creator_of < 0, np.arange(-shape[1], 0), creator_of)
     owners = np.unique(owners, return_inverse=True)[1].astype(np.int32)
-    by_creator = replace(events, items=owners[events.items]).distinct()
     creator_shape = shape[0], int(owners.max()) + 1
-    _, strength = _tune_on_held_out(by_creator, creator_shape, options)
-    taste = _FAMILIES[options.truth].fit(by_creator, creator_shape, LUCK).for_items(owners)
-    weights = np.bincount(events.items, minlength=shape[1]).clip(UNSEEN_ITEM_EVENTS)
+
+    def by_creator(events: Events) -> Events:
+        return replace(events, items=owners[events.items]).distinct()
+
+    _, strength = _tune_on_held_out(by_creator(events), creator_shape, options)
+
+    def read(events: Events) -> Preferences:
+        taste = _FAMILIES[options.truth].fit(by_creator(events), creator_shape, LUCK)
+        weights = np.bincount(events.items, minlength=shape[1]).clip(UNSEEN_ITEM_EVENTS)
+        return from_the_log(taste.for_items(owners), strength, events, shape[0], weights, options)
+
     # Every post will be new to everyone.
-    unseen = Eligibility.apart_from(events[:0].matrix(shape))
+    return _finish(read, events, events[:0], pace, 0, options, answers)
+
+
+def _reading(
+    forecast: Forecast, strength: float, shape: tuple[int, int], options: AudienceOptions
+) -> Reading:
+    def read(events: Events) -> Preferences:
+        taste = _FAMILIES[options.truth].fit(events, shape, LUCK)
+        known = evidence(events, shape[1], LUCK)
+        found = from_the_log(taste, strength, events, shape[0], forecast.weights(known), options)
+        return replace(found, noise=forecast.noise(known))
+
+    return read
+
+
+def _finish(
+    read: Reading,
+    events: Events,
+    had: Events,
+    pace: Array | None,
+    horizon: float,
+    options: AudienceOptions,
+    answers: Answers,
+    net: bool = False,
+) -> Preferences:
+    """Learn from any trial, and balance visibility for `horizon` events, none of them `had`."""
+    known, like_rate = read(events), options.like_rate
+    shape = len(known.leniency), len(known.appeal)
+    if learnt := _after_a_trial(known, read, events, options, answers):
+        known = learnt
+    else:
+        like_rate = like_rate or LIKE_RATE
+    # Each seed draws its own hidden tastes, for which any one draw can stand here.
+    start = replace(known, taste=known.taste.with_hidden(LUCK))
+    eligibility = Eligibility.apart_from(had.matrix(shape))
     activity = np.bincount(events.users, minlength=shape[0])
-    return VisibilityCalibration(taste, weights, unseen, activity, pace, options, LUCK).preferences(
-        strength
-    )
+    calibration = VisibilityCalibration(start, like_rate, eligibility, activity, pace, LUCK, net)
+    preferences = calibration.preferences(known.strength)
+    preferences = allow_for_depletion(preferences, calibration, horizon, LUCK, net and not learnt)
+    return replace(preferences, taste=known.taste)
+
+
+def _after_a_trial(
+    known: Preferences, read: Reading, events: Events, options: AudienceOptions, answers: Answers
+) -> Preferences | None:
+    """Tastes know the log's own pairs by heart, so a trial can only test them on others."""
+    if not (trial := answers.randomised):
+        return None
+    tested, logged = known, trial.shown.isin(events)
+    rows = ~logged
+    if trial.is_in(events):  # so part of it is held out of a second reading
+        share = HELD_OUT * len(events) / logged.sum()
+        rows = LUCK.of("trial").uniform(trial.shown.users, trial.shown.items) < share
+        tested = read(events[~events.isin(trial.shown[rows])] or events)
+    shown, engaged = trial.shown[rows], trial.engaged[rows]
+    if not len(shown):
+        return None
+    belief, effects = learn_from(tested, shown, engaged, answers.looks(shown), options)
+    belief = replace(belief, breadth=known.belief.breadth, activity=known.belief.activity)
+    return believing(known, belief, effects)
 
 
 def _tune_on_held_out(
@@ -117,11 +182,10 @@ def _tune(
     future = future[eligibility.allows(future.users, future.items)].distinct()
     if len(future) < FEWEST_HELD_OUT:
         return Forecast(), 0.0
-    known = evidence(past, shape[1], LUCK)
-    forecast = Forecast.fit(known, eligibility, future, LUCK)
-    calibration = _calibration(
-        past, shape, forecast.weights(known), np.bincount(future.users, minlength=shape[0]), options
-    )
+    forecast = Forecast.fit(evidence(past, shape[1], LUCK), eligibility, future, LUCK)
+    activity, pace = (np.bincount(own.users, minlength=shape[0]) for own in (past, future))
+    start, like_rate = _reading(forecast, 0, shape, options)(past), options.like_rate or LIKE_RATE
+    calibration = VisibilityCalibration(start, like_rate, eligibility, activity, pace, LUCK)
     scored = calibration.sampled_events(future, MOST_SCORED)
     search = minimize_scalar(
         lambda strength: -calibration.likelihood(float(strength), scored),
@@ -129,16 +193,3 @@ def _tune(
         options={"xatol": 0.5},
     )
     return forecast, float(search.x)
-
-
-def _calibration(
-    events: Events,
-    shape: tuple[int, int],
-    weights: Array,
-    pace: Array | None,
-    options: AudienceOptions,
-) -> VisibilityCalibration:
-    taste = _FAMILIES[options.truth].fit(events, shape, LUCK)
-    eligibility = Eligibility.apart_from(events.matrix(shape))
-    activity = np.bincount(events.users, minlength=shape[0])
-    return VisibilityCalibration(taste, weights, eligibility, activity, pace, options, LUCK)

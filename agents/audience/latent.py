@@ -62,6 +62,9 @@ class LatentTaste:
         _pull(vectors, self.item_vectors, engaged.users, engaged.items, rate)
         return replace(self, user_vectors=vectors)
 
+    def with_hidden(self, luck: RandomStream) -> Self:
+        return self
+
 
 def _even_out(vectors: Singles, counts: Counts) -> Singles:
     """Shrink the norms towards each other, since a norm mostly reflects a count of events."""

@@ -74,6 +74,9 @@ class NeighbourhoodTaste:
         histories = Events(engaged.users, self.templates[engaged.items]).added_to(faded, weights)
         return replace(self, histories=histories.astype(np.float32))
 
+    def with_hidden(self, luck: RandomStream) -> Self:
+        return self
+
     def _against_usual(self, closeness: Array, items: Ids) -> Array:
         return CLOSENESS_SCALE * np.log(0.5 + 0.5 * closeness / self.usual[self.templates[items]])
 

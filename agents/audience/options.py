@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from recloop.agents.audience.constants import APPEAL, LIKE_RATE, LOWEST_LIKE_RATE, POSITION_BIAS
 from recloop.options import Options
 
 
@@ -18,14 +19,18 @@ class AudienceOptions(Options):
     visiting: float = Field(
         1.0, gt=0, le=1, description="Share of users who visit in a round, or of a fitted activity"
     )
-    truth: Literal["factors", "neighbours"] = Field(
-        "factors", description="Taste as latent factors, or as item neighbourhoods"
+    truth: Literal["blend", "factors", "neighbours"] = Field(
+        "blend", description="Taste as a blend with a hidden part, or as one family alone"
     )
     choice: Literal["clicks", "logit", "rank"] = Field(
         "clicks", description="Independent clicks, one pick by logit, or one pick by rank alone"
     )
-    position_bias: float = Field(
-        1.0, ge=0, le=20, description="b: rank r is looked at with chance 1 / log2(1 + r)^b"
+    position_bias: float | None = Field(
+        None,
+        ge=0,
+        le=20,
+        description="b: rank r is looked at with chance 1 / log2(1 + r)^b. "
+        f"Unset: as logged ranks show, or else {POSITION_BIAS:g}",
     )
     rank_decay: float = Field(
         0.5,
@@ -33,12 +38,19 @@ class AudienceOptions(Options):
         le=20,
         description='a: with choice "rank", r is picked in proportion to exp(-a r)',
     )
-    like_rate: float = Field(
-        0.3, ge=0.01, le=0.9, description="Share of the items that users find alone which they like"
+    like_rate: float | None = Field(
+        None,
+        ge=LOWEST_LIKE_RATE,
+        le=0.9,
+        description="Share of the items that users find alone which they like. "
+        f"Unset: as a trial or impressions show, or else {LIKE_RATE:g}",
     )
-    # In MovieLens, the log odds of 4 or 5 stars rise by about 0.4 = appeal / 2 for each log event.
-    appeal: float = Field(
-        0.8, ge=0, le=1, description="How far popularity comes from being liked, not being seen"
+    appeal: float | None = Field(
+        None,
+        ge=0,
+        le=3,
+        description="How far popularity comes from being liked, not being seen. "
+        f"Unset: as a trial shows, or else {APPEAL:g}",
     )
     drift: float = Field(
         0.0, ge=0, le=1, description="How far each engagement pulls taste towards the item"

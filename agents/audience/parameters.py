@@ -4,6 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from recloop.agents.audience.answers import Answers, KnownLikes
+from recloop.agents.audience.belief import Doubt
+from recloop.agents.audience.constants import LOWEST_LIKE_RATE, POSITION_BIAS
 from recloop.agents.audience.engagement import EngagementTypeModel, RatingModel
 from recloop.agents.audience.fitting import fit_over_time, fit_preferences, fit_through_creators
 from recloop.agents.audience.options import AudienceOptions
@@ -14,6 +17,7 @@ from recloop.core.catalogue import Catalogue
 from recloop.core.people import starting_follows
 from recloop.data.dataset import Dataset
 from recloop.events import Events
+from recloop.random_stream import RandomStream
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,12 @@ class AudienceParameters:
     prominence: Floats | None
     """Each item's weight in a feed, where users have feeds."""
     trends: TrendResponse
+    doubt: Doubt
+    likes: KnownLikes | None
+    """The real answers, where those are known. The preferences then only steer browsing."""
+    position_bias: float
+    hides: bool = True
+    """Whether each seed adds its own draw of what the data does not show."""
 
     @classmethod
     def fit(
@@ -38,6 +48,7 @@ class AudienceParameters:
         feeds: bool,
         pace: Array | None = None,
         over_time: bool = False,
+        answers: Answers | None = None,
     ) -> "AudienceParameters":
         """`over_time` is for fitted dynamics on a log with times."""
         data, events = catalogue.data, catalogue.data.events
@@ -52,14 +63,24 @@ class AudienceParameters:
         shape, templates = (int(users.max()) + 1, len(starting)), places.astype(np.int32)
         if len(starting) < len(templates):
             events = replace(events, items=templates[events.items])
+        answers, likes = answers or Answers(), None
+        bias = POSITION_BIAS if answers.position_bias is None else answers.position_bias
+        if answers.likes:
+            likes = KnownLikes.of(answers.likes, data, users, catalogue.template_item)
+            answers = Answers(trial=likes.as_trial(first_ids(shape[0]), starting))
+        if trial := answers.randomised:
+            trial = trial.rows(~catalogue.new[trial.shown.items])
+            shown = replace(trial.shown, items=templates[trial.shown.items])
+            answers = replace(answers, trial=replace(trial, shown=shown))
         if catalogue.renewed:
             preferences = fit_through_creators(
-                events, shape, data.creator_of[starting], options, pace
+                events, shape, data.creator_of[starting], options, pace, answers
             )
         elif over_time:
-            preferences = fit_over_time(events, shape, options)
+            preferences = fit_over_time(events, shape, options, answers)
         else:
-            preferences = fit_preferences(events, shape, options, pace)
+            preferences = fit_preferences(events, shape, options, pace, answers)
+        doubt = Doubt(preferences)
         preferences = preferences.for_items(templates).for_users(users)
         ratings = engagement_types = None
         if events.ratings is not None:
@@ -78,8 +99,28 @@ class AudienceParameters:
             )
         weights = data.item_counts[catalogue.template_item] * 1.0
         feed = _prominence(data, weights, preferences) if feeds else None
-        trends = TrendResponse.fit(preferences, data.events, options.appeal, starting)
-        return cls(catalogue, activity, preferences, ratings, engagement_types, feed, trends)
+        trends = TrendResponse.fit(preferences, data.events, starting)
+        details = ratings, engagement_types, feed
+        return cls(catalogue, activity, preferences, *details, trends, doubt, likes, bias)
+
+    def draw(self, luck: RandomStream) -> Preferences:
+        """One seed's truth."""
+        known = self.preferences
+        return self.trends.made_up_for(known.with_hidden(luck), known) if self.hides else known
+
+    def as_fitted(self) -> "AudienceParameters":
+        """For a forecast of single pairs, to which hidden draws would only add noise."""
+        return replace(self, hides=False, likes=None)
+
+    def settle(self, options: AudienceOptions) -> AudienceOptions:
+        """With the fitted value for each option that is not set."""
+        fitted = {
+            "like_rate": max(self.preferences.like_rate, LOWEST_LIKE_RATE),
+            "appeal": 2 * float(self.preferences.belief.slopes.popularity),
+            "position_bias": self.position_bias,
+        }
+        unset = {name: own for name, own in fitted.items() if getattr(options, name) is None}
+        return options.model_copy(update=unset)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The truth about a fitted audience: what users like, and what they come across."""
 
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from functools import cached_property
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from scipy.special import ndtri
 
+from recloop.agents.audience.constants import FAINTEST
 from recloop.arrays import Array, Floats, Ids, Singles, first_ids
 from recloop.events import Events
 from recloop.random_stream import RandomStream
@@ -31,6 +33,34 @@ class Taste(Protocol):
 
     def drawn_towards(self, engaged: Events, rate: float) -> Self:
         """The taste after each engagement has pulled it `rate` of the way to its item."""
+
+    def with_hidden(self, luck: RandomStream) -> Self:
+        """With a draw of whatever part of it the log does not show."""
+
+
+class Slopes(NamedTuple):
+    """The log odds of liking for a unit of each sign of it."""
+
+    level: float
+    popularity: float
+    """Of the log of the item's share of engagement."""
+    breadth: float
+    activity: float
+    """Of the log of the user's number of events."""
+    taste: float
+
+
+@dataclass(frozen=True)
+class Belief:
+    """What liking is taken to follow, and how sure that is."""
+
+    slopes: Slopes
+    covariance: Floats
+    breadth: Singles
+    """How far each item reaches light users, beyond what is usual for its popularity."""
+    activity: Singles
+    doubts: Singles
+    """The standard deviation of the part of each item's appeal that nothing has shown."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +97,8 @@ class Preferences:
     taste: Taste
     strength: float
     appeal: Singles
+    own_appeal: Singles
+    """The part of `appeal` that stays when the item's popularity changes."""
     leniency: Singles
     visibility: Floats
     popularity: Floats
@@ -74,8 +106,13 @@ class Preferences:
     power: int
     """2, or 1 if users take what they look at whether they like it or not."""
     noise: VisibilityNoise
+    belief: Belief
+    like_rate: float = 0.0
+    """The share of what users come across that they like, once visibility is balanced."""
     tilt: float = 0.0
     """Visibility includes this power of `popularity`, to make up for hits running out."""
+    appeal_tilt: float = 0.0
+    """Appeal includes this much more of its logarithm, for the same reason."""
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         return self.given(self.taste.affinity(users, items), users, items).astype(np.float64)
@@ -83,13 +120,41 @@ class Preferences:
     def liking_table(self, users: Ids, items: Ids) -> Array:
         return self.given(self.taste.affinity_table(users, items), users[:, None], items)
 
+    @cached_property
+    def log_shares(self) -> Singles:
+        return centred_logs(self.popularity)
+
+    def signs(self, users: Ids, items: Ids) -> Floats:
+        """Pairs x what each of `Slopes` multiplies."""
+        of_items = self.log_shares[items], self.belief.breadth[items]
+        affinity = self.taste.affinity(users, items)
+        return np.column_stack(
+            [np.ones(len(users)), *of_items, self.belief.activity[users], affinity]
+        )
+
+    def with_hidden(self, luck: RandomStream) -> "Preferences":
+        """With a draw of what nothing has shown, of users' tastes and of items' appeal."""
+        doubts = self.belief.doubts
+        noise = ndtri(luck.of("appeal").uniform(first_ids(len(doubts))).clip(1e-9))
+        # This mean keeps that of 1 / L, and with it the like rate of browsing.
+        hidden = (doubts * noise + doubts**2 / 2).astype(np.float32)
+        return replace(
+            self,
+            taste=self.taste.with_hidden(luck.of("taste")),
+            appeal=self.appeal + hidden,
+            own_appeal=self.own_appeal + hidden,
+        )
+
     def for_items(self, templates: Ids) -> "Preferences":
         """For a catalogue whose item i is like this one's `templates[i]`."""
-        taste = self.taste.for_items(templates)
+        taste, belief = self.taste.for_items(templates), self.belief
+        belief = replace(belief, breadth=belief.breadth[templates], doubts=belief.doubts[templates])
         return replace(
             self,
             taste=taste,
+            belief=belief,
             appeal=self.appeal[templates],
+            own_appeal=self.own_appeal[templates],
             visibility=self.visibility[templates],
             popularity=self.popularity[templates],
             noise=self.noise[templates],
@@ -97,7 +162,10 @@ class Preferences:
 
     def for_users(self, templates: Ids) -> "Preferences":
         return replace(
-            self, taste=self.taste.for_users(templates), leniency=self.leniency[templates]
+            self,
+            taste=self.taste.for_users(templates),
+            leniency=self.leniency[templates],
+            belief=replace(self.belief, activity=self.belief.activity[templates]),
         )
 
     def given(self, affinity: Array, users: Array, items: Array | slice = slice(None)) -> Array:
@@ -106,6 +174,14 @@ class Preferences:
         logits += self.appeal[items]
         logits += self.leniency[users]
         return sigmoid(logits)
+
+
+def centred_logs(shares: Array) -> Singles:
+    """0 for the item of a typical engagement. However little an item gets, it has a floor."""
+    shares = shares / (shares.sum() or 1)
+    logs = np.log(shares.clip(FAINTEST / (np.count_nonzero(shares) or 1)))
+    centred: Singles = (logs - shares @ logs).astype(np.float32)
+    return centred
 
 
 def sigmoid(logits: Array) -> Array:

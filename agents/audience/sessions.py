@@ -32,6 +32,7 @@ def plan_pages(
     browse: Callable[[Visit, int], Lists],
     read: Reader,
     options: AudienceOptions,
+    like_rate: float,
 ) -> Pages:
     """Browse for each visitor until they have `wanted` engagements, or give up.
 
@@ -40,7 +41,7 @@ def plan_pages(
     """
     users, eligibility, wanted = visit.users[wanted > 0], visit.eligibility, wanted[wanted > 0]
     parts = [(users[:0], first_ids(0), np.empty((0, k), np.int32), np.empty((0, k), bool))]
-    per_page = k * options.like_rate if options.choice == "clicks" else PICKS_A_PAGE
+    per_page = k * like_rate if options.choice == "clicks" else PICKS_A_PAGE
     patience, first = np.minimum(PATIENCE * wanted / per_page + SPARE_PAGES, MOST_PAGES_A_VISIT), 0
     while len(users):
         needed = np.sort(wanted)[int(FILLED_AT_ONCE * len(users))] / per_page

@@ -1,15 +1,14 @@
-"""Turning the attention that each item is due into its appeal and its visibility."""
+"""Keeping each item's appeal and visibility in step with the attention that it is due."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recloop.agents.audience.constants import FAINTEST
-from recloop.agents.audience.preferences import Preferences, sigmoid
-from recloop.arrays import Floats, Ids
+from recloop.agents.audience.preferences import Preferences, centred_logs, sigmoid
+from recloop.arrays import Array, Floats, Ids
 from recloop.events import Events
 
-_LEVELS = np.linspace(-12, 8, 81)
+_LEVELS = np.linspace(-16, 8, 97)
 _PAIRS = 2000
 
 
@@ -17,18 +16,15 @@ _PAIRS = 2000
 class TrendResponse:
     """An item that rises or fades does so in liking and in being seen, as `appeal` divides them."""
 
-    slope: float
     level: float
-    """Appeal is `level` at the mean log share of engagement, and has this `slope` in it."""
+    """The appeal at the mean log share of engagement, apart from the item's own."""
     log_take_rates: Floats
     """At each of `_LEVELS` of appeal, how often a typical user takes an item that is visible."""
     reach: Floats
     """Each item's visibility for a unit of engagement, if all who saw it took it."""
 
     @classmethod
-    def fit(
-        cls, preferences: Preferences, events: Events, appeal: float, starting: Ids
-    ) -> "TrendResponse":
+    def fit(cls, preferences: Preferences, events: Events, starting: Ids) -> "TrendResponse":
         """`starting` are the items that the preferences were fitted to."""
         generator = np.random.default_rng(0)
         users, items = (generator.choice(ids, _PAIRS) for ids in (events.users, events.items))
@@ -36,23 +32,31 @@ class TrendResponse:
         liking = sigmoid(_LEVELS[:, None] + spread + preferences.leniency[users])
         log_take_rates = np.log((liking**preferences.power).mean(axis=1))
         shares = preferences.popularity.astype(np.float64)
-        level = float(np.average(preferences.appeal[starting], weights=shares[starting]))
-        untilted = level + appeal / 2 * (
-            np.log(shares) - shares[starting] @ np.log(shares[starting])
-        )
-        take_rates = np.exp(np.interp(untilted, _LEVELS, log_take_rates))
+        common = preferences.appeal - preferences.own_appeal
+        level = float(np.average(common[starting], weights=shares[starting]))
+        response = cls(level, log_take_rates, shares)
+        log_shares = preferences.log_shares - preferences.log_shares[starting] @ shares[starting]
+        take_rates = response._take_rates(response._appeal(preferences, log_shares))
         reach = preferences.visibility * take_rates / shares ** (1 + preferences.tilt)
-        return cls(appeal / 2, level, log_take_rates, reach)
+        return replace(response, reach=reach)
 
     def applied_to(self, preferences: Preferences, attention: Floats) -> Preferences:
         """With the appeal and visibility that give each item this rate of engagement."""
         shares = attention / (attention.sum() or 1)
-        log_shares = np.log(shares.clip(FAINTEST / (np.count_nonzero(shares) or 1)))
-        log_shares -= shares @ log_shares
-        appeal = self.level + self.slope * log_shares
-        take_rates = np.exp(np.interp(appeal, _LEVELS, self.log_take_rates))
-        appeal += preferences.tilt * log_shares
-        visibility = self.reach * shares ** (1 + preferences.tilt) / take_rates
-        return replace(
-            preferences, appeal=appeal.astype(np.float32), visibility=visibility, popularity=shares
-        )
+        log_shares = centred_logs(shares)
+        appeal = self._appeal(preferences, log_shares)
+        visibility = self.reach * shares ** (1 + preferences.tilt) / self._take_rates(appeal)
+        appeal += preferences.appeal_tilt * log_shares
+        return replace(preferences, appeal=appeal, visibility=visibility, popularity=shares)
+
+    def made_up_for(self, changed: Preferences, before: Preferences) -> Preferences:
+        """With the visibility that leaves each item its share, although its appeal has changed."""
+        factors = self._take_rates(before.appeal) / self._take_rates(changed.appeal)
+        return replace(changed, visibility=changed.visibility * factors)
+
+    def _appeal(self, preferences: Preferences, log_shares: Array) -> Array:
+        slope = float(preferences.belief.slopes.popularity)
+        return (self.level + slope * log_shares + preferences.own_appeal).astype(np.float32)
+
+    def _take_rates(self, appeal: Array) -> Floats:
+        return np.exp(np.interp(appeal, _LEVELS, self.log_take_rates))

@@ -34,8 +34,10 @@ Grid = Annotated[
     typer.Option(metavar="KEY=V1,V2", help="Values to try for any key. Repeat for more keys."),
 ]
 MaxCost = Annotated[
-    float,
-    typer.Option(metavar="SHARE", min=0, max=1, help="The engagement that less bias may cost."),
+    float | None,
+    typer.Option(
+        "--max-cost", metavar="SHARE", min=0, max=1, help="What a fix may cost; 0.02 by default."
+    ),
 ]
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The results folder; under outputs/ by default.")
@@ -64,7 +66,7 @@ def run(
     stress: Annotated[
         bool, typer.Option("--stress", help="Repeat under other assumptions, and say what holds.")
     ] = False,
-    max_cost: MaxCost = 0.02,
+    budget: MaxCost = None,
     changes: Changes = None,
     out: Out = None,
 ) -> None:
@@ -86,7 +88,7 @@ def sweep(
     seeds: Seeds = None,
     jobs: Jobs = None,
     cluster: Address = None,
-    max_cost: MaxCost = 0.02,
+    budget: MaxCost = None,
     changes: Changes = None,
     out: Out = None,
 ) -> None:

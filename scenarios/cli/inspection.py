@@ -8,6 +8,7 @@ import pandas as pd
 from rich.console import Group
 
 from recloop.metrics.definitions import MARGIN
+from recloop.popularity import BANDS
 from recloop.report import terminal
 from recloop.report.sections import Section
 from recloop.report.sentences import describe_data, number
@@ -71,7 +72,7 @@ def _row(facts: Mapping[str, Any], level: str, prefix: str) -> list[str]:
         f"{facts[f'{level}s']:,}",
         f"{facts[f'{prefix}interactions']:,}",
         *(number(nan if value is None else value, ".4f") for value in bias),
-        " / ".join(f"{facts[prefix + band]:,}" for band in ("head", "mid", "tail")),
+        " / ".join(f"{facts[prefix + band]:,}" for band in BANDS),
     ]
 
 

@@ -28,7 +28,6 @@ def show_json(results: Any) -> None:
 @contextmanager
 def showing_study(flags: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Callable[[Any], None]]]:
     """A study's arguments from its flags, and a way to show its results, even if it fails."""
-    budget = {"max_cost": flags.pop("max_cost")} if "max_cost" in flags else {}
     flags |= {"set": parse_assignments(flags.pop("changes") or []), "out": flags["out"] or True}
     flags |= {
         key: parse_grid(flags[key] or [], f"--{key}") for key in ("grid", "tune") if key in flags
@@ -37,7 +36,7 @@ def showing_study(flags: dict[str, Any]) -> Iterator[tuple[dict[str, Any], Calla
         flags["stress"] = flags["stress"] or None  # leaves the scenario's own value
 
     def show_results(results: Any) -> None:
-        show(render(results.overview(**budget)))
+        show(render(results.overview()))
         say(f"Tables and figures are in {results.folder}. Open {results.folder / REPORT}")
 
     try:

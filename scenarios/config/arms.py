@@ -11,7 +11,7 @@ from recloop.agents.registry import BUILT_IN, NOUNS, find
 from recloop.errors import InputError, unknown
 from recloop.metrics.definitions import BUILT_IN_METRICS
 from recloop.random_stream import RandomStream
-from recloop.results.cases import CONTROL
+from recloop.results.cases import CONTROL, OFFLINE, PLAIN, TWIN
 from recloop.scenarios.config.checks import checked
 from recloop.scenarios.config.scenario import Scenario
 
@@ -62,6 +62,8 @@ class Arm:
     """In `evaluate`: each combination of values to try, with the model that has them."""
     min_rating: float | None = None
     """In `evaluate`: a further filter for its in-sample row."""
+    role: str = ""
+    """That of a diagnostic."""
 
     @property
     def parts(self) -> list[ComponentSpec]:
@@ -75,6 +77,7 @@ class Arm:
             *([own.settings, installed(own.builder.libraries)] for own in self.parts),
             tuning,
             self.min_rating,
+            *[self.role] * (self.role in (OFFLINE, TWIN)),
         ]
 
 
@@ -85,8 +88,6 @@ def resolve_arms(scenario: Scenario) -> list[Arm]:
             resolve_part(scenario, section, name)
     names = [name for name in dict.fromkeys(scenario.arms) if name != CONTROL]
     arms = [_resolve_arm(scenario, name) for name in names]
-    if scenario.decompose:
-        arms += [twin for arm in list(arms) if (twin := _frozen_twin(scenario, arm, arms))]
     arms.append(Arm(CONTROL))
     if scenario.baseline not in (*names, CONTROL):
         raise InputError(f"baseline: {unknown('arm', scenario.baseline, [*names, CONTROL])}")
@@ -102,19 +103,24 @@ def resolve_tracked(scenario: Scenario) -> list[ComponentSpec]:
     return [resolve_part(scenario, "metrics", name) for name in dict.fromkeys(scenario.track)]
 
 
-def _frozen_twin(scenario: Scenario, arm: Arm, others: list[Arm]) -> Arm | None:
-    """The same arm with a model that is never retrained; None if there is one already."""
-    assert arm.model
-    options = arm.model.options.model_copy(update={"retrain_every": 0})
-    model = replace(arm.model, name=f"{arm.model.name}-frozen", options=options)
-    if any(
-        other.model and other.model.settings == model.settings and other.rerankers == arm.rerankers
-        for other in others
-    ):
-        return None
-    if model.name in scenario.models and resolve_part(scenario, "models", model.name) != model:
-        raise InputError(f"decompose needs the name {model.name} for a twin of {arm.model.name}")
-    return Arm("+".join(part.name for part in (model, *arm.rerankers)), model, arm.rerankers)
+def diagnostics(scenario: Scenario, arms: Sequence[Arm]) -> list[Arm]:
+    """Any twins; and where there is a choice, all that it takes to say what its fixes cost."""
+    arms = [arm for arm in arms if arm.model]
+    found = [replace(arm, role=TWIN) for arm in arms if scenario.decompose]
+    if len(arms) < 2 and not scenario.grid:
+        return found
+    fixes = [arm for arm in arms if arm.model and arm.rerankers and arm.model.type != "oracle"]
+    if scenario.baseline == CONTROL:
+        references = {arm.parts[0].name: Arm(arm.parts[0].name, arm.model) for arm in fixes}
+    else:
+        references = {arm.name: arm for arm in arms if arm.name == scenario.baseline and fixes}
+    found += [
+        replace(arm, role=PLAIN) for arm in references.values() if arm.name not in scenario.arms
+    ]
+    tested = {
+        arm.name: arm for arm in (*references.values(), *fixes) if arm.parts[0].type != "oracle"
+    }
+    return [*found, *(replace(arm, role=OFFLINE) for arm in tested.values())]
 
 
 def _resolve_arm(scenario: Scenario, name: str) -> Arm:

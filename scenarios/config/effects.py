@@ -130,6 +130,24 @@ _RULES = (
         "validate checks only browsing alone, unless it cuts in time",
         (_COMMAND,),
     ),
+    Rule(
+        ("data.likes", "data.trial"),
+        lambda at: at.command in ("run", "validate", "inspect", "load"),
+        "{command} has no audience",
+        (_COMMAND,),
+    ),
+    Rule(
+        ("data.trial",),
+        lambda at: at.scenario.data.likes is None or at.command in ("inspect", "load"),
+        "data.likes gives every answer",
+        ("data.likes",),
+    ),
+    Rule(
+        ("audience.drift",),
+        lambda at: at.scenario.data.likes is None,
+        "the answers in data.likes never change",
+        ("data.likes",),
+    ),
     Rule(("rerankers.*",), lambda at: at.command != "rerank" or at.parts, "rerank uses another"),
     Rule(
         ("models.*", "rerankers.*"),
@@ -219,6 +237,13 @@ _RULES = (
         lambda at: at.scenario.kind == "item-to-user" and _has_feeds(at),
         "it needs recommended items, and a table of follows",
         ("data.*", "kind"),
+        True,
+    ),
+    Rule(
+        ("data.like_rating",),
+        lambda at: at.data.likes or at.data.trial,
+        "it needs data.likes or data.trial",
+        ("data.*",),
         True,
     ),
     Rule(

@@ -22,10 +22,10 @@ _SAME_AT_EVERY_POINT = ("name", "description", "kind", "arms", "baseline", "seed
 Point = tuple[dict[str, Any], Scenario]
 """The values that label a point, by key, and the scenario there."""
 _ALTERNATIVES = {
-    "truth": ("factors", "neighbours"),
+    "truth": ("blend", "factors", "neighbours"),
     "choice": ("clicks", "logit", "rank"),
     "adoption": (0.2, 0.5, 1.0),
-    "appeal": (0.4, 0.8),
+    "appeal": (0.5, 2.0),
 }
 _RESAMPLES = 3
 

@@ -14,6 +14,7 @@ from recloop.errors import unknown
 from recloop.options import Options
 from recloop.popularity import PopularityOptions
 from recloop.results.cases import CONTROL
+from recloop.results.tradeoff import BUDGET
 from recloop.scenarios.config.files import bundled, read_scenario
 from recloop.scenarios.synthetic import WorldOptions
 
@@ -133,6 +134,9 @@ class Scenario(Options):
         "Unset: as long as the log's last fifth took",
     )
     baseline: str = Field(CONTROL, description="The arm that the others are compared with")
+    budget: float = Field(
+        BUDGET, ge=0, le=1, description="The share of what the lists bring that a fix may cost"
+    )
     rounds: int = Field(20, ge=1, le=10_000, description="Rounds of recommending and retraining")
     seeds: int = Field(5, ge=1, le=10_000, description="Replicates")
     seed: int = Field(0, ge=0, lt=2**62, description="The first replicate's seed")
@@ -150,7 +154,9 @@ class Scenario(Options):
     round: str | None = Field(
         None, description='The length of a round, such as "7d", in the place of a horizon'
     )
-    decompose: bool = Field(False, description="Give each retrained arm a frozen twin")
+    decompose: bool = Field(
+        False, description="Give each arm a twin that learns from the control's events"
+    )
     stress: bool = Field(False, description="Repeat the study under other assumptions")
     plugins: str | None = Field(
         None, description="Folder of plug-in modules; a file's own if unset"
@@ -195,13 +201,6 @@ class Scenario(Options):
         if self.horizon:
             return _seconds(self.horizon) / self.rounds
         return None if self.round is None else _seconds(self.round)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fixed_to_decompose(cls, settings: Any) -> Any:
-        """A frozen twin would know nothing of newcomers."""
-        asked = isinstance(settings, dict) and settings.get("decompose") is True
-        return {"dynamics": "fixed", **settings} if asked else settings
 
     @model_validator(mode="after")
     def _has_one_length(self) -> Self:

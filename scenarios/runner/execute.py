@@ -70,16 +70,16 @@ def execute(
                 share = workers.share if isinstance(workers, Processes) else in_turn
                 publish(results, folder, share)
     if failures:
-        raise run_error(failures, experiment.cells, results)
+        raise run_error(failures, experiment.all_cells, results)
     return results
 
 
 def _results(plan: Plan, store: Folder | InMemory, failed: Container[str], seconds: float) -> Any:
     """Of the runs that finished, or None if none did."""
-    cells = [cell for cell in plan.experiment.cells if cell.key not in failed]
-    if not cells:
+    done = plan.experiment.with_cells(lambda own: [cell for cell in own if cell.key not in failed])
+    if not done.cells:
         return None
-    done = replace(plan.experiment, cells=cells, timings={"seconds": seconds})
+    done = replace(done, timings={"seconds": seconds})
     path = store.path if isinstance(store, Folder) else None
     results = plan.study.results(done, store.open_run, path, store.attachments())
     if isinstance(results, Results):

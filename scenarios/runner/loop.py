@@ -31,6 +31,7 @@ from recloop.data.dataset import Dataset
 from recloop.metrics.population import Population
 from recloop.metrics.recorder import MetricHistory, Recorder
 from recloop.metrics.segments import Segment, levels_of, make_segments
+from recloop.metrics.takings import Takings
 from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import Eligibility
 from recloop.results.run import Run
@@ -76,7 +77,11 @@ class SharedFit:
             activity = prepared.activity_with(catalogue)
             pace = _recent_pace(catalogue.data)[:n_users] if dynamics else None
             timed = bool(dynamics and catalogue.data.span)
-            truth.append(AudienceParameters.fit(catalogue, activity, options, feeds, pace, timed))
+            answers = prepared.answers_for(catalogue)
+            options = answers.settle(options, scenario.k, bool(dynamics))
+            truth.append(
+                AudienceParameters.fit(catalogue, activity, options, feeds, pace, timed, answers)
+            )
             reference.append(
                 make_segments(catalogue.data, scenario.popularity, groups, levels, catalogue)
             )
@@ -151,7 +156,7 @@ def make_state(
     seed: int,
 ) -> State:
     luck, options = RandomStream.of_seed(seed), scenario.audience
-    own = options.for_people() if scenario.of_people else options
+    own = truth[0].settle(options.for_people() if scenario.of_people else options)
     if own.type is None:
         audience: Any = Audience(own, luck)
     else:
@@ -162,7 +167,7 @@ def make_state(
         truth = [deepcopy(truth[0]), *truth[1:]]
     listed, reading = Inventory(catalogues[0], audience, luck, bool(own.repeats)), None
     if truth[1:]:
-        luck = luck.of("reading")
+        luck, options = luck.of("reading"), truth[1].settle(options)
         reading = Inventory(catalogues[1], Audience(options, luck), luck, bool(options.repeats))
     data, followable = truth[-1].catalogue.data, None
     if truth[-1].prominence is not None:
@@ -214,7 +219,9 @@ def make_recorder(fit: SharedFit, scenario: Scenario, state: State) -> Recorder:
     reading = histories[1] if state.reading else []
     population = Population(state.listed.catalogue.data, state.active_now())
     types = state.items.catalogue.data.engagement_types
-    return Recorder(histories[0], reading, of_users, population, types)
+    return Recorder(
+        histories[0], reading, of_users, population, Takings(fit.truth[0].catalogue), types
+    )
 
 
 def make_metrics(
@@ -233,7 +240,8 @@ def make_metrics(
 def _round_seconds(fit: SharedFit, scenario: Scenario) -> float:
     """The time in which the starting log had as many events as a round of browsing brings."""
     assert fit.period
-    options, parameters = scenario.audience, fit.truth[0]
+    parameters = fit.truth[0]
+    options: Any = parameters.settle(scenario.audience)
     each = options.like_rate * attention(scenario.k, options).sum()
     each = {"clicks": each, "logit": each / (1 - options.like_rate + each), "rank": 1}[
         options.choice

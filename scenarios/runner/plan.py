@@ -1,5 +1,6 @@
 """From a scenario to the runs that it needs. A scenario that cannot run is refused here."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -8,7 +9,7 @@ from typing import Any
 from recloop.agents.audience.options import FITTED_WITH
 from recloop.errors import InputError
 from recloop.results.attachments import Attachments
-from recloop.results.cases import Cell
+from recloop.results.cases import OFFLINE, Cell
 from recloop.results.experiment import Experiment
 from recloop.results.run import Run
 from recloop.results.stored import StudyResults
@@ -38,6 +39,7 @@ _PREPARED_WITH = {
 # These choose which runs there are, or reach a run only through its data and its arm.
 _NOT_IN_A_RUN = {
     *("name", "description", "arms", "baseline", "seeds", "seed", "grid", "decompose", "stress"),
+    "budget",
     *("data", "world", "models", "rerankers", "plugins", "validation"),
 }
 
@@ -56,6 +58,8 @@ class Study:
     """Works out what its runs have in common."""
     one_run: Callable[[Any, Scenario, Arm, int], Run]
     attachments: Callable[["Task", PreparedData], Attachments] | None = None
+    diagnostics: Callable[[Scenario, Sequence[Arm]], list[Arm]] = lambda scenario, arms: []
+    """From the whole study's scenario and one point's arms, the runs that explain those."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,7 @@ def make_plan(
     checksum = _base_checksum(scenario, keys, datasets)
     identity = digest([_settings(study, scenario), checksum, scenario.seed, keys])
 
-    cells: list[list[Cell]] = [[] for _ in points]
+    cells: dict[str, list[list[Cell]]] = defaultdict(lambda: [[] for _ in points])
     tasks: dict[str, Task] = {}
     logs: dict[str, dict[str, Any]] = {}
     read: dict[str, frozenset[str]] = {}
@@ -116,11 +120,12 @@ def make_plan(
         fitted = [
             local.model_dump(include=_PREPARED_WITH),
             local.audience.model_dump(include=FITTED_WITH),
+            data.impressions and [local.k, local.audience.position_bias],
         ]
         shared, log = (
             digest([own, fitted]) for own in (data.checksum, datasets.checksum(data, shown))
         )
-        for arm in arms[place]:
+        for arm in [*arms[place], *study.diagnostics(scenario, arms[place])]:
             if (asked := digest([shared, settings, arm.key])) not in read:
                 read[asked] = shown | prepared().check(local, arm)
                 if log not in logs or arm is arms[place][0]:
@@ -132,16 +137,26 @@ def make_plan(
                     }
             run = digest([settings, datasets.checksum(data, read[asked]), arm.key])
             size = Size.of(local, data, arm, logs[log].get("dynamics", {}).get("events"))
-            for seed in range(local.seed, local.seed + local.seeds):
+            for seed in range(local.seed, local.seed + (1 if arm.role == OFFLINE else local.seeds)):
                 key = digest([run, seed])
                 tasks.setdefault(key, Task(key, local, arm, seed, study.one_run, shared, log, size))
-                cells[place].append(Cell(arm.name, seed, key, labelled(point, scenario), log))
+                cells[arm.role][place].append(
+                    Cell(arm.name, seed, key, labelled(point, scenario), log)
+                )
 
     stored, tables = resolved(scenario, arms[0], datasets, frozenset().union(*read.values()))
-    flat = [cell for group in cells for cell in group]
-    first = logs[flat[0].log]
+    by_role = {role: [cell for group in own for cell in group] for role, own in cells.items()}
+    flat = by_role.pop("")
     experiment = Experiment(
-        identity, stored, first, versions(), flat, tables=tables, logs=logs, study=command
+        identity,
+        stored,
+        logs[flat[0].log],
+        versions(),
+        flat,
+        tables=tables,
+        logs=logs,
+        study=command,
+        diagnostics=by_role,
     )
     turns = {task.shared: turn for turn, task in enumerate(tasks.values())}
     order = sorted(tasks.values(), key=lambda task: (turns[task.shared], _first_fit(task)))
@@ -168,8 +183,8 @@ def _base_checksum(scenario: Scenario, keys: list[str], datasets: DatasetCache) 
     return datasets.checksum(data, attributes_shown(scenario, data))
 
 
-def _first_fit(task: Task) -> tuple[int, str]:
-    return task.seed, str(task.arm.model and task.arm.model.settings)
+def _first_fit(task: Task) -> tuple[int, bool, str]:
+    return task.seed, task.arm.role == OFFLINE, str(task.arm.model and task.arm.model.settings)
 
 
 def _check_count(points: Sequence[Point]) -> None:

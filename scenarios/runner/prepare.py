@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from recloop.agents.audience.answers import Answers
 from recloop.agents.audience.parameters import ActivityModel
 from recloop.agents.dynamics.dynamics import Dynamics
 from recloop.agents.dynamics.roster import with_new_users
@@ -20,7 +21,7 @@ from recloop.core.catalogue import (
     is_scheduled,
     make_catalogue,
 )
-from recloop.core.people import follow_log, training_log
+from recloop.core.people import follow_log, lists_people, training_log
 from recloop.data.dataset import NAMING_COLUMNS, Dataset
 from recloop.data.splits import after_a_cut
 from recloop.errors import InputError
@@ -68,7 +69,13 @@ class PreparedData:
     @cached_property
     def training(self) -> Dataset:
         """All that the loop's models could learn from. Its items are what is recommended."""
-        return training_log(self.start, self.people.data) if self.people else self.listed.data
+        data = training_log(self.start, self.people.data) if self.people else self.listed.data
+        return without_answers(data)
+
+    def answers_for(self, catalogue: Catalogue) -> Answers:
+        """Where people are recommended, a log of impressions is still of their items."""
+        logged = catalogue is (self.items or self.listed)
+        return Answers.in_log(self.start, catalogue is self.listed, logged)
 
     def lived(self, scenario: Scenario) -> Dataset:
         """The log that the dynamics continue."""
@@ -183,6 +190,11 @@ def attributes_shown(scenario: Scenario, data: Dataset) -> frozenset[str]:
     return frozenset(shown if scenario.audience.type is None else data.attribute_names())
 
 
+def without_answers(data: Dataset) -> Dataset:
+    """For the models, which must not see them."""
+    return replace(data, likes=None, trial=None) if data.likes or data.trial else data
+
+
 def latest_share(data: Dataset, share: float) -> Dataset:
     """The end of the log, or any part if it has no times. So too for its other tables."""
     if share == 1:
@@ -194,6 +206,25 @@ def latest_share(data: Dataset, share: float) -> Dataset:
     return data.with_events(data.events[after_a_cut(data.events, share, luck)], ignored, follows)
 
 
+def rows_of(data: Dataset) -> tuple[Events, Mask]:
+    """The engagements and then the ignored pairs, and a mark on the engagements."""
+    rows = Events.join([data.events, data.ignored]) if data.ignored else data.events
+    return rows, np.arange(len(rows)) < len(data.events)
+
+
+def part_of(data: Dataset, chosen: Mask) -> Dataset:
+    """The data set with only the chosen `rows_of`, and the same users and catalogue."""
+    engaged, ignored = np.split(chosen, [len(data.events)])
+    if not engaged.any():
+        raise InputError("the split leaves no engagement on one side. Change evaluate.test_share.")
+    events = data.events[engaged]
+    # Where the events are the follows, the graph would give the held-out ones away.
+    follows = events if lists_people(data) and data.follows is not None else data.follows
+    return replace(
+        data, events=events, ignored=data.ignored and data.ignored[ignored], follows=follows
+    )
+
+
 def _among(data: Dataset, present: Mask) -> Dataset:
     def theirs(events: Events | None) -> Events | None:
         return None if events is None else events[present[events.users]]
@@ -201,7 +232,10 @@ def _among(data: Dataset, present: Mask) -> Dataset:
     events = data.events[present[data.events.users]]
     if len(events) == 0:
         raise InputError(f"{data.name} has too few users to resample")
-    return replace(data, events=events, ignored=theirs(data.ignored), follows=theirs(data.follows))
+    trial = data.trial and data.trial.rows(present[data.trial.shown.users])
+    return replace(
+        data, events=events, ignored=theirs(data.ignored), follows=theirs(data.follows), trial=trial
+    )
 
 
 def advice(scenario: Scenario, prepared: PreparedData) -> list[str]:

@@ -45,7 +45,12 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
     It is compared over as many events as really came. With `whole_time`, it goes on until as much
     time has passed too, for the figure.
     """
-    past, real, notes = cut_log(scenario, prepare(scenario, loaded, "validate").start)
+    prepared = prepare(scenario, loaded, "validate")
+    past, real, notes = cut_log(scenario, prepared.start)
+    # The past keeps no impressions, so what they settle is taken from the whole log.
+    answers, fitted = prepared.answers_for(prepared.listed), scenario.dynamics == "fitted"
+    options = answers.settle(scenario.audience, scenario.k, fitted)
+    scenario = scenario.model_copy(update={"audience": options})
     count, cut = len(real.future), times_of(real.data.events)[-1]
     length = period_of(np.append(times_of(real.data.events), times_of(real.future)))[1] - cut
     length = length or float(times_of(real.future)[-1] - cut)
@@ -153,7 +158,8 @@ def _likelihoods(
     fit: SharedFit, scenario: Scenario, seeds: range, real: Continuation, notes: list[str]
 ) -> dict[str, float]:
     """Of what known users did with known items, for the first time."""
-    state, past = start(fit, scenario, seeds[0])[0], fit.truth[0].catalogue.data
+    shown = replace(fit, truth=[own.as_fitted() for own in fit.truth])
+    state, past = start(shown, scenario, seeds[0])[0], fit.truth[0].catalogue.data
     known, audience = past.item_counts > 0, state.listed.audience
     if fit.dynamics and fit.dynamics.items and not state.reading:
         audience.attend(sum(_expected_attention(fit, seeds), start=0 * known) * known)

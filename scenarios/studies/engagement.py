@@ -19,8 +19,8 @@ from recloop.metrics.against_raw import MetricValue, ObservedAndExpected
 from recloop.scenarios.config.arms import Arm, ComponentSpec
 from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.loop import make_metrics, model_luck
-from recloop.scenarios.runner.prepare import segments_of
-from recloop.scenarios.studies.splits import Measurement, Split, part_of, rows_of
+from recloop.scenarios.runner.prepare import part_of, rows_of, segments_of
+from recloop.scenarios.studies.splits import Measurement, Split
 
 _NEGATIVES = 4
 _CALIBRATION_SHARE = 0.1

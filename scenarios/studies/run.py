@@ -13,13 +13,14 @@ from recloop.metrics.facts import facts, telling_words
 from recloop.results.attachments import VALIDATION, Attachments, names_path, pack_names, unit_names
 from recloop.results.folder import SCENARIO
 from recloop.results.results import Results, Rows
-from recloop.scenarios.config.arms import resolve_arms
+from recloop.scenarios.config.arms import diagnostics, resolve_arms
 from recloop.scenarios.config.grid import check_size
 from recloop.scenarios.config.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.config.scenario import Scenario
+from recloop.scenarios.runner.diagnostics import run_in_role
 from recloop.scenarios.runner.execute import execute
 from recloop.scenarios.runner.load import DataSource
-from recloop.scenarios.runner.loop import SharedFit, replicate
+from recloop.scenarios.runner.loop import SharedFit
 from recloop.scenarios.runner.plan import Study, Task, make_plan
 from recloop.scenarios.runner.prepare import PreparedData, advice
 from recloop.scenarios.runner.replay import replay
@@ -86,11 +87,6 @@ def replay_stored(folder: Path, key: str) -> Rows:
 
 def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
     data, new_items = prepared.loaded, bool(prepared.listed.new.any() or prepared.timeline)
-    if scenario.decompose and new_items:
-        raise InputError(
-            'decompose needs dynamics = "fixed", and a catalogue with no new items: '
-            "a frozen model knows nothing of newcomers"
-        )
     found = facts((prepared.items or prepared.listed).at_start(), scenario.popularity)
     if prepared.people:
         follows = prepared.people.at_start()
@@ -111,6 +107,13 @@ def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
         "new_items": new_items,
         "words": telling_words(data),
         "advice": advice(scenario, prepared),
+        "calibration": [
+            note
+            for own in filter(None, (prepared.people, prepared.items))
+            for note in prepared.answers_for(own).notes(
+                scenario.audience, scenario.k, bool(prepared.timeline)
+            )
+        ],
     }
 
 
@@ -122,4 +125,13 @@ def _attachments(task: Task, prepared: PreparedData) -> Attachments:
     }
 
 
-LOOP = Study(Results, resolve_arms, {"evaluate"}, _check, SharedFit.of, replicate, _attachments)
+LOOP = Study(
+    Results,
+    resolve_arms,
+    {"evaluate"},
+    _check,
+    SharedFit.of,
+    run_in_role,
+    _attachments,
+    diagnostics,
+)

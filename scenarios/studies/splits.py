@@ -1,17 +1,14 @@
 """A log divided into training and test, on which top-k lists are measured."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from recloop.arrays import Mask
 from recloop.core.contracts import Visit
 from recloop.core.log import Log
-from recloop.core.people import lists_people
 from recloop.data.dataset import Dataset
 from recloop.data.splits import describe_split, hold_out
 from recloop.errors import InputError
-from recloop.events import Events
 from recloop.metrics.accuracy import list_accuracy
 from recloop.metrics.against_raw import MetricValue, ObservedAndExpected, with_values
 from recloop.metrics.exposure import measure_all
@@ -22,7 +19,7 @@ from recloop.results.evaluation import IN_SAMPLE
 from recloop.scenarios.config.arms import Arm
 from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.loop import make_metrics, make_recommender
-from recloop.scenarios.runner.prepare import segments_of, with_groups
+from recloop.scenarios.runner.prepare import part_of, rows_of, segments_of, with_groups
 
 
 @dataclass(frozen=True)
@@ -112,22 +109,3 @@ class ListSplit(Split):
                 metrics = with_values(metrics, list_accuracy(lists, wanted))
             found.append(Measurement(*self._labels, segment, counts, metrics, remarks))
         return found
-
-
-def rows_of(data: Dataset) -> tuple[Events, Mask]:
-    """The engagements and then the ignored pairs, and a mark on the engagements."""
-    rows = Events.join([data.events, data.ignored]) if data.ignored else data.events
-    return rows, np.arange(len(rows)) < len(data.events)
-
-
-def part_of(data: Dataset, chosen: Mask) -> Dataset:
-    """The data set with only the chosen `rows_of`, and the same users and catalogue."""
-    engaged, ignored = np.split(chosen, [len(data.events)])
-    if not engaged.any():
-        raise InputError("the split leaves no engagement on one side. Change evaluate.test_share.")
-    events = data.events[engaged]
-    # Where the events are the follows, the graph would give the held-out ones away.
-    follows = events if lists_people(data) and data.follows is not None else data.follows
-    return replace(
-        data, events=events, ignored=data.ignored and data.ignored[ignored], follows=follows
-    )

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from recloop.agents.audience.answers import Answers
 from recloop.agents.audience.parameters import ActivityModel, AudienceParameters
 from recloop.arrays import first_ids
 from recloop.core.catalogue import Catalogue
@@ -33,6 +35,7 @@ from recloop.scenarios.runner.prepare import prepare, segments_of
 from recloop.scenarios.studies.backtest import backtest
 from recloop.scenarios.studies.cut import can_be_cut
 from recloop.scenarios.studies.likelihood import held_out_likelihoods
+from recloop.scenarios.studies.response import held_out_response
 
 _SIMULATED_EVENTS = 400_000  # in all, so that a small log gets many runs
 _MOST_RUNS = 10
@@ -64,18 +67,26 @@ def validate_on(scenario: Scenario, data: Dataset, quick: bool = False) -> Valid
     runs = _RUNS if quick else int(np.clip(_SIMULATED_EVENTS // held_out, _RUNS, _MOST_RUNS))
     with threadpool_limits(1):
         if scenario.validation.split == "time" and can_be_cut(scenario, data):
-            return backtest(scenario, data, runs, whole_time=not quick)
-        return _by_history(scenario, data, runs)
+            found = backtest(scenario, data, runs, whole_time=not quick)
+        else:
+            found = _by_history(scenario, data, runs)
+        rates = held_out_response(scenario, data, found.notes)
+    if not rates:
+        return found
+    more = validation_table({(scenario.level, metric): own for metric, own in rates.items()})
+    return replace(found, table=pd.concat([found.table, more], ignore_index=True))
 
 
 def _by_history(scenario: Scenario, data: Dataset, runs: int) -> Validation:
     """Each user browses alone for as many events as were held out of their history."""
     repeats = bool(scenario.audience.repeats) and not scenario.of_people
-    past, future, notes = divide(scenario, prepare(scenario, data, "validate").listed.data, repeats)
+    prepared = prepare(scenario, data, "validate")
+    past, future, notes = divide(scenario, prepared.listed.data, repeats)
+    answers = replace(prepared.answers_for(prepared.listed), impressions=None)
     notes.append(f"Simulated values are the mean of {runs} runs.")
     eligibility, everyone = starting_eligibility(past, repeats), first_ids(len(past.users))
     wanted = np.bincount(future.users, minlength=len(everyone))
-    parameters, simulated = fit_audience(scenario, past), []
+    parameters, simulated = fit_audience(scenario, past, answers), []
     for seed in range(scenario.seed, scenario.seed + runs):
         listed = make_state(scenario, [parameters], [parameters.catalogue], Log(past), seed).listed
         visit = Visit(1, everyone, eligibility, listed.luck)
@@ -96,7 +107,8 @@ def _by_history(scenario: Scenario, data: Dataset, runs: int) -> Validation:
         }
         found, lorenz[segment.level] = compare_spreads(sides)
         values |= {(segment.level, metric): row for metric, row in found.items()}
-    likelihoods = held_out_likelihoods(scenario, listed.audience, past, future, notes)
+    state = make_state(scenario, [parameters.as_fitted()], [parameters.catalogue], Log(past), seed)
+    likelihoods = held_out_likelihoods(scenario, state.listed.audience, past, future, notes)
     values[scenario.level, "log_likelihood"] = likelihoods
     return Validation(validation_table(values), lorenz, sizes_of(data), notes)
 
@@ -128,13 +140,20 @@ def divide(
     return past, future, notes
 
 
-def fit_audience(scenario: Scenario, past: Dataset) -> AudienceParameters:
+def fit_audience(
+    scenario: Scenario, past: Dataset, answers: Answers | None = None
+) -> AudienceParameters:
     """The audience of a run, but with each user going on at the pace of their history."""
     options = scenario.audience.for_people() if scenario.of_people else scenario.audience
     events = past.events if options.repeats else past.events.distinct()
     pace = np.bincount(events.users, minlength=len(past.users))
     return AudienceParameters.fit(
-        Catalogue.fixed(past), ActivityModel(np.ones(len(pace))), options, False, pace
+        Catalogue.fixed(past),
+        ActivityModel(np.ones(len(pace))),
+        options,
+        False,
+        pace,
+        answers=answers,
     )
 
 

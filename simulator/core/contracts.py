@@ -85,14 +85,19 @@ class Feedback:
         )
 
 
-class Truth(Protocol):
-    """What the users would really like. Only metrics, processes and the oracle may ask."""
-
+class Liking(Protocol):
     def liking(self, users: Ids, items: Ids) -> Floats:
         """For each pair, the chance that the user likes the item."""
 
     def liking_table(self, users: Ids, items: Ids) -> Array:
         """The same, for users x items."""
+
+
+class Truth(Liking, Protocol):
+    """What the users would really like. Only metrics, processes and the oracle may ask."""
+
+    def sensitivity(self, taken: Events, worth: Floats) -> tuple[Floats, Floats] | None:
+        """How these engagements' worth grows with each unknown, and what a trial tells of each."""
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,11 @@ class Impressions:
         """The slots of followed lists that brought no engagement."""
         return self.stamped(self.lists.slots(self._adopted[:, None] & ~self._taken))
 
+    def unread(self, engagements: Events) -> "Impressions":
+        """As if no list had been followed, and users had found these by themselves."""
+        nobody, nothing = np.zeros_like(self._adopted), np.zeros_like(self._taken)
+        return Impressions(self.round, self.time, self.lists, nobody, nothing, engagements)
+
     def stamped(self, events: Events) -> Events:
         """The events with this round's time."""
         return replace(events, times=None if self.time is None else np.full(len(events), self.time))

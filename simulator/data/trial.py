@@ -13,4 +13,11 @@ class Trial:
     shown: Events
     """In canonical order, with `ranks` and `propensities` where the table has them."""
     engaged: Mask
-    """For each pair in `shown`. Both outcomes occur."""
+    """For each pair in `shown`."""
+
+    def rows(self, chosen: Mask) -> "Trial":
+        return Trial(self.shown[chosen], self.engaged[chosen])
+
+    def is_in(self, log: Events) -> bool:
+        """Whether the log has recorded the trial too: most of its engagements are there."""
+        return bool(2 * self.shown[self.engaged].isin(log).sum() > self.engaged.sum())

@@ -69,6 +69,7 @@ BUILT_IN_METRICS = {
     *COUNT_METRICS,
     *("upd", "upd_distance", "utility", "engagement_rate", "used_up"),
     *("active_users", "active_creators", "new_user_share", "new_item_share", "retention"),
+    *("list_events", "value"),
     *("precision", "recall", "ndcg", "pr_auc", "rce", "threshold"),
 }
 """The names that a user's own metric may not take."""

@@ -12,7 +12,7 @@ from recloop.data.ids import TEXT
 from recloop.data.notes import reading_notes
 from recloop.metrics.counts import CountStatistics
 from recloop.metrics.definitions import split_half_gap
-from recloop.popularity import PopularityOptions
+from recloop.popularity import BANDS, PopularityOptions
 
 _LANGUAGES, _WORDS, _POSTS = 6, 80, 50_000
 _COMMON = 0.05  # a word in more of a language's posts than this is a stop word
@@ -71,7 +71,7 @@ def _bias(counts: Any, popularity: PopularityOptions, prefix: str) -> dict[str, 
         "entropy_bits": statistics.entropy_bits,
     }
     sizes = np.bincount(popularity.split(counts), minlength=3).tolist()
-    values |= dict(zip(("head", "mid", "tail"), sizes, strict=True))
+    values |= dict(zip(BANDS, sizes, strict=True))
     return {prefix + name: None if np.isnan(value) else value for name, value in values.items()}
 
 

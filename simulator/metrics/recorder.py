@@ -15,6 +15,7 @@ from recloop.metrics.against_raw import MetricValue, ObservedAndExpected, with_v
 from recloop.metrics.exposure import count_events, mean_or_nan, measure_lists
 from recloop.metrics.population import Population
 from recloop.metrics.segments import Segment
+from recloop.metrics.takings import Takings
 
 _BASES = ("exposure", "engagement", "total")
 AVERAGED = ("utility", "engagement_rate")
@@ -107,13 +108,14 @@ class Recorder:
         reading: Sequence[MetricHistory],
         of_users: Mapping[str, Any],
         population: Population,
+        takings: Takings,
         engagement_types: Sequence[str],
     ) -> None:
         """`reading` counts the items that follows bring, and `of_users` are further metrics."""
         self._listed, self._reading, self._of_users = listed, reading, of_users
         self.histories = [*listed, *reading]
         self._types = dict.fromkeys(engagement_types, 0)
-        self._population, self._lists = population, 0
+        self._population, self.takings, self._lists = population, takings, 0
         self._remarks: Counter[str] = Counter()
 
     @property
@@ -133,6 +135,7 @@ class Recorder:
         if done.visit.pages is not None:  # the tables then hold many who are not there
             of_users = {name: np.where(done.active, own, np.nan) for name, own in of_users.items()}
         of_users["retention"] = self._population.retention(done)
+        from_lists = self.takings.record(done)
         with_items = done.reading[1].engaged if done.reading else feedback.engaged
         for name, count in zip(self._types, with_items.type_counts(len(self._types)), strict=True):
             self._types[name] += count
@@ -149,9 +152,12 @@ class Recorder:
                 "used_up": MetricValue(used_up),
             }
             history.record_lists(exposure)
-            people = self._population.of_round(done, segment) if self._is_main(segment) else {}
-            of_total = self._means(of_users, segment) | self._type_shares(segment)
-            plain = {"engagement": with_values({}, people), "total": with_values({}, of_total)}
+            of_round, of_total = {}, self._means(of_users, segment) | self._type_shares(segment)
+            if self._is_main(segment):
+                brought, so_far = self.takings.add(from_lists, segment)
+                of_round = self._population.of_round(done, segment) | brought
+                of_total |= so_far
+            plain = {"engagement": with_values({}, of_round), "total": with_values({}, of_total)}
             history.record({"exposure": of_lists, **plain}, engagement)
         if done.reading:
             for history, ((engagement,), _) in _count(self._reading, done.reading[0], with_items):

@@ -5,12 +5,12 @@ from functools import partial
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
-from recloop.report.answer import has_a_choice
+from recloop.report.costs import has_a_choice
 from recloop.report.evaluation import figure_names
 from recloop.report.palette import BASIS_NAMES
 from recloop.report.sections import measures_of
 from recloop.results.cases import varied
-from recloop.results.decomposition import frozen_twins
+from recloop.results.decomposition import has_twins
 from recloop.results.evaluation import Evaluation
 from recloop.results.results import Results
 from recloop.results.stored import StudyResults, from_higher_layer
@@ -66,7 +66,7 @@ def standard_figures(results: Results) -> Drawings:
     for number, key in enumerate(results.scenario["groups"], 1):
         if measures_of(results, key):
             yield f"groups-{number}", by("dots:by_group", key)
-    if frozen_twins(results):
+    if has_twins(results):
         yield "decomposition", by("bars:decomposition_bars")
     if "engagement_mix" in results.experiment.data:
         yield "engagement-mix", by("bars:engagement_mix")

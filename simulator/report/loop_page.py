@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from recloop.report.answer import has_a_choice, pick_sentences, size_sentences, verdict_sentences
+from recloop.report.answer import size_sentences, verdict_sentences
 from recloop.report.audience_check import fit_section, fit_warning
 from recloop.report.chart import chart
+from recloop.report.costs import cost_section, has_a_choice, pick_sentences
 from recloop.report.headline import Headline, headlines
 from recloop.report.palette import arm_styles
 from recloop.report.sections import Section, sections, stress_section
@@ -25,10 +26,10 @@ from recloop.report.sentences import (
 from recloop.results.cases import a_few, describe, find_cases
 from recloop.results.results import Results
 from recloop.results.stress import as_set, is_stress_test
-from recloop.results.tradeoff import MAX_COST
 
 _ROWS_IN_REPORT = 1000
 _ROWS_IN_OVERVIEW = 60
+_COSTS_IN_OVERVIEW = 20
 _MOVERS = 8
 
 
@@ -60,6 +61,7 @@ def loop_content(whole: Results) -> dict[str, Any]:
         ],
         "chart": chart(results),
         "front": _front(results),
+        "costs": cost_section(results, _ROWS_IN_REPORT, mark),
         "stress": is_stress_test(whole) and stress_section(whole),
         "sections": list(sections(results)),
         "movers": {
@@ -76,7 +78,7 @@ def loop_content(whole: Results) -> dict[str, Any]:
     }
 
 
-def overview(whole: Results, max_cost: float = MAX_COST) -> Iterator[Section]:
+def overview(whole: Results) -> Iterator[Section]:
     """The short form, for a terminal or a notebook."""
     results = as_set(whole)
     lines = headlines(results)
@@ -87,7 +89,9 @@ def overview(whole: Results, max_cost: float = MAX_COST) -> Iterator[Section]:
     if not any(line.case.values for line in lines):
         yield Section("", [f"{line.arm} {arm_sentence(results, line, mark)}" for line in lines])
     yield from sections(whole)
-    if picks := pick_sentences(results, max_cost):
+    if costs := cost_section(results, _COSTS_IN_OVERVIEW, mark):
+        yield costs
+    if picks := pick_sentences(results):
         yield Section(picks[0], [pick + mark for pick in picks[1:]])
     yield Section("", notes=caveats(results))
 
@@ -140,5 +144,5 @@ def _front(results: Results) -> list[dict[str, Any]]:
     if not has_a_choice(results):
         return []
     table = results.trade_off()
-    front = table[table["utility_front"] | table["engagement_front"]]
+    front = table[table["utility_front"] | table["cost_front"]]
     return list(front.sort_values(["where", "value"])[:_ROWS_IN_REPORT].to_dict("records"))

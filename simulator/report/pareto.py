@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from recloop.report.costs import UNITS
 from recloop.report.palette import dot_styles, measure_name
 from recloop.report.style import footnote, panels, study_label
 from recloop.results.cases import CONTROL, short_value
+from recloop.results.costs import unit_of
 from recloop.results.results import Results
 
 _MOST_ROWS = 3
@@ -30,7 +32,13 @@ def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> F
             left, right = axes[2 * place : 2 * place + 2]
             # The control lies so far off that it would squeeze the others into a corner.
             control = rows["arm"] == CONTROL
-            for panel, gain, pattern in ((left, "utility", ".3f"), (right, "engagement", "+.1%")):
+            leader = rows.loc[
+                rows.loc[
+                    rows["possible"] if rows["possible"].any() else ~control, "brought"
+                ].idxmax()
+            ]
+            rows = _against(rows, leader["brought"])
+            for panel, gain, pattern in ((left, "utility", ".3f"), (right, "cost", "+.1%")):
                 _draw(panel, results, rows[~control], gain)
                 panel.set_xlabel(measure_name(metric, basis))
                 panel.set_title(where, loc="left")
@@ -38,12 +46,26 @@ def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> F
                     text = f"{CONTROL} is at {row['value']:.3f}, {row[gain]:{pattern}}"
                     panel.set_title(text, loc="right", fontsize=8, color="#666666")
             left.set_ylabel("Utility: mean liking of the listed items")
-            right.set_ylabel(fill(f"Engagement against {rows['against'].iloc[0]}", 40))
+            right.set_ylabel(
+                fill(f"{UNITS[unit_of(results)].capitalize()}, against {leader['case']}", 40)
+            )
             right.yaxis.set_major_formatter(PercentFormatter(1))
         more = f" {len(shown)} of {len(everywhere)} settings." if everywhere[_MOST_ROWS:] else ""
         values = " Labels: grid values on the front." if results.experiment.grid else ""
-        footnote(figure, f"Bars: 95% intervals of simulation noise.{values}{more}")
+        footnote(
+            figure, f"Bars: 95% intervals; upright on the right, the plausible range.{values}{more}"
+        )
     return figure
+
+
+def _against(rows: pd.DataFrame, most: float) -> pd.DataFrame:
+    """With each cost as a change from `most`, so that all models stand on one scale."""
+    change, scale = rows["brought"] / most - 1, rows["brought"] / (1 - rows["cost"]) / most
+    return rows.assign(
+        cost=change,
+        cost_low=change - scale * (rows["cost_worst"] - rows["cost"]),
+        cost_high=change + scale * (rows["cost"] - rows["cost_best"]),
+    )
 
 
 def _draw(panel: Axes, results: Results, rows: pd.DataFrame, gain: str) -> None:

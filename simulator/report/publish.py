@@ -15,13 +15,13 @@ from pandas.api.types import is_numeric_dtype
 from recloop.data.ids import TEXT
 from recloop.errors import InputError
 from recloop.report import figures
-from recloop.report.answer import has_a_choice
+from recloop.report.costs import has_a_choice
 from recloop.report.evaluation import evaluation_content
 from recloop.report.figures import Drawn, Sharing, in_turn
 from recloop.report.loop_page import loop_content
 from recloop.report.page import page
 from recloop.report.sections import BASES
-from recloop.results.decomposition import frozen_twins
+from recloop.results.decomposition import has_twins
 from recloop.results.evaluation import Evaluation
 from recloop.results.experiment import Experiment
 from recloop.results.folder import REPORT, Folder
@@ -78,8 +78,9 @@ def to_csv(table: pd.DataFrame) -> str:
     return str(table.assign(**words).to_csv(index=False, lineterminator="\n"))
 
 
-def _places(experiment: Experiment) -> set[tuple[str, str, int]]:
-    return {cell.place for cell in experiment.cells}
+def _places(experiment: Experiment) -> set[tuple[str, str, str, int]]:
+    roles = {"": experiment.cells, **experiment.diagnostics}
+    return {(role, *cell.place) for role, cells in roles.items() for cell in cells}
 
 
 def _is_up_to_date(folder: Folder, stored: Experiment, wanted: Experiment) -> bool:
@@ -114,7 +115,7 @@ def _loop_tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "trade-off", results.trade_off()
     if is_stress_test(results):
         yield "stress", results.flips()
-    if frozen_twins(results):
+    if has_twins(results):
         yield "decomposition", pd.concat(results.decompose(basis=basis) for basis in BASES)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from recloop.report.headline import headlines
 from recloop.report.sentences import number
 from recloop.results.cases import CONTROL
-from recloop.results.decomposition import decompose, frozen_twins
+from recloop.results.decomposition import decompose, has_twins
 from recloop.results.outcomes import select
 from recloop.results.results import Results
 from recloop.results.stress import AS_SET, ASSUMPTION, as_set, flips, is_stress_test, reversals
@@ -43,7 +43,7 @@ def sections(whole: Results) -> Iterator[Section]:
             yield _level_section(results)
         for place, key in enumerate(results.scenario["groups"], 1):
             yield _group_section(results, key, f"groups-{place}")
-        if frozen_twins(results):
+        if has_twins(results):
             yield _decomposition_section(results)
     if is_stress_test(whole):
         yield stress_section(whole)

@@ -82,8 +82,8 @@ def describe_logs(results: Results) -> list[str]:
 
 
 def reading_notes(experiment: Experiment) -> list[str]:
-    """How each log was read, and what was left out."""
-    return _notes(experiment, "reading")
+    """How each log was read, what was left out, and what its real answers settle."""
+    return [*_notes(experiment, "reading"), *_notes(experiment, "calibration")]
 
 
 def _notes(experiment: Experiment, kind: str) -> list[str]:
@@ -169,7 +169,7 @@ def caveats(results: Results) -> list[str]:
         return [*notes, "One seed gives no interval, and so no verdict. Use at least two."]
     return [
         *notes,
-        "Intervals are 95% and cover simulation noise only, given this log and this audience.",
+        "Intervals are 95%. They cover noise and hidden tastes, given this log and this audience.",
     ]
 
 

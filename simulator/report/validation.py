@@ -63,6 +63,15 @@ def finding(validation: Validation) -> str:
     )
 
 
+def _response(validation: Validation) -> list[str]:
+    rates = validation.table[validation.table["metric"] == "response"]
+    return [
+        f"Of the held-out pairs that were shown, {row.real:.1%} brought an engagement, and the "
+        f"audience predicts {row.simulated:.1%}."
+        for row in rates.itertuples()
+    ]
+
+
 def overview(validation: Validation) -> list[Section]:
     table = validation.table
     table = table if table["previous"].notna().any() else table.drop(columns="previous")
@@ -75,7 +84,11 @@ def overview(validation: Validation) -> list[Section]:
         for level, metric, *values in table.to_numpy()
     ]
     heading, notes = describe_data(validation.data), [_KEY, *validation.notes]
-    return [Section(heading, [finding(validation)], list(table), rows, notes=notes)]
+    return [
+        Section(
+            heading, [finding(validation), *_response(validation)], list(table), rows, notes=notes
+        )
+    ]
 
 
 def figure(validation: Validation) -> "Figure":

@@ -9,6 +9,8 @@ from typing import Any
 
 CONTROL = "organic"
 MOST_CURVES = 16
+PLAIN, OFFLINE, TWIN = "plain", "offline", "twin"
+"""The roles of diagnostics: a model with no fix, an arm tested offline, and an arm's twin."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Cell:
     @property
     def place(self) -> tuple[str, str, int]:
         return canonical(self.point), self.arm, self.seed
+
+
+def model_of(arm: str) -> str:
+    return arm.partition("+")[0].strip()
 
 
 def canonical(value: Any) -> str:

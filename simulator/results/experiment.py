@@ -1,6 +1,6 @@
 """What was run, on what: the content of a results folder's manifest."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from recloop.errors import unknown
-from recloop.results.cases import Cell, canonical
+from recloop.results.cases import TWIN, Cell, canonical, model_of
 from recloop.results.paths import shareable
 
 FORMAT_VERSION = 1
@@ -46,6 +46,17 @@ class Experiment:
     """Of those files, so that a damaged one is noticed."""
     study: str = "run"
     """The command that repeats it: "run" or "evaluate"."""
+    diagnostics: Mapping[str, list[Cell]] = field(default_factory=dict)
+    """By role, the runs that explain the arms. They are in no table of arms."""
+
+    @property
+    def all_cells(self) -> list[Cell]:
+        return [*self.cells, *(cell for own in self.diagnostics.values() for cell in own)]
+
+    def with_cells(self, change: Callable[[list[Cell]], list[Cell]]) -> "Experiment":
+        """With the same change to its cells, and to those of each role."""
+        diagnostics = {role: change(own) for role, own in self.diagnostics.items()}
+        return replace(self, cells=change(self.cells), diagnostics=diagnostics)
 
     @property
     def grid(self) -> list[str]:
@@ -97,8 +108,12 @@ class Experiment:
                 ]
                 for key, values in scenario["grid"].items()
             }
-        cells = list({cell.place: cell for cell in (*stored.cells, *self.cells)}.values())
-        return replace(self, scenario=scenario, cells=cells, logs={**stored.logs, **self.logs})
+        diagnostics = {
+            role: _united(stored.diagnostics.get(role, []), self.diagnostics.get(role, []))
+            for role in {**stored.diagnostics, **self.diagnostics}
+        }
+        cells, logs = _united(stored.cells, self.cells), {**stored.logs, **self.logs}
+        return replace(self, scenario=scenario, cells=cells, logs=logs, diagnostics=diagnostics)
 
     def data_of(self, cell: Cell) -> Mapping[str, Any]:
         return self.logs.get(cell.log, self.data)
@@ -123,17 +138,27 @@ class Experiment:
             if scenario.get("grid", {}).pop(key, None):
                 *path, last = key.split(".")
                 reduce(lambda table, step: table.setdefault(step, {}), path, scenario)[last] = value
-        cells = [
-            replace(cell, point={key: cell.point[key] for key in cell.point if key not in values})
-            for cell in cells
-        ]
+        points = {cell.place[0] for cell in cells}
+
+        def there(cells: list[Cell]) -> list[Cell]:
+            return [
+                replace(
+                    cell, point={key: own for key, own in cell.point.items() if key not in values}
+                )
+                for cell in cells
+                if cell.place[0] in points
+            ]
+
         identity = sha256(f"{self.identity} {canonical(values)}".encode()).hexdigest()[:24]
         data = self.data_of(cells[0])
-        return replace(self, identity=identity, scenario=scenario, data=data, cells=cells)
+        return replace(self.with_cells(there), identity=identity, scenario=scenario, data=data)
 
     def to_manifest(self) -> dict[str, Any]:
         stored = {name: value for name, value in vars(self).items() if name != "tables"}
         plain = {"scenario": shareable(self.scenario), "cells": list(map(vars, self.cells))}
+        plain["diagnostics"] = {
+            role: list(map(vars, own)) for role, own in self.diagnostics.items()
+        }
         return {"format_version": FORMAT_VERSION, **stored, **plain}
 
     @classmethod
@@ -142,7 +167,12 @@ class Experiment:
         plain = {name: manifest[name] for name in names}
         cells = [Cell(**cell) for cell in manifest["cells"]]
         later = {name: manifest[name] for name in ("checksums", "study") if name in manifest}
-        return cls(cells=cells, **plain, **later)
+        if "diagnostics" in manifest:
+            stored = manifest["diagnostics"].items()
+            diagnostics = {role: [Cell(**cell) for cell in own] for role, own in stored}
+        else:
+            diagnostics = {TWIN: _frozen_twins(cells, manifest)}
+        return cls(cells=cells, diagnostics=diagnostics, **plain, **later)
 
     def _label(self, key: str, value: Any) -> Any:
         """The grid value as the cells have it, where it was given as an absolute path."""
@@ -151,3 +181,27 @@ class Experiment:
             return value
         ends = [str(own) for own in labels if Path(value).as_posix().endswith(f"/{own}")]
         return max(ends, key=len, default=value)
+
+
+def _united(old: list[Cell], new: list[Cell]) -> list[Cell]:
+    return list({cell.place: cell for cell in (*old, *new)}.values())
+
+
+def _frozen_twins(cells: list[Cell], manifest: Mapping[str, Any]) -> list[Cell]:
+    """In a folder of 0.1.0, a twin was another arm: the same, but never retrained."""
+
+    def settings(arm: str) -> tuple[Mapping[str, Any], str]:
+        return manifest["scenario"]["models"].get(model_of(arm), {}), arm.partition("+")[2].strip()
+
+    def is_twin(other: str, arm: str) -> bool:
+        model, rerankers = settings(arm)
+        # Over a grid, the twins that `decompose` added had no settings of their own.
+        named = arm.replace(model_of(arm), f"{model_of(arm)}-frozen", 1)
+        frozen = settings(other) == ({**model, "retrain_every": 0}, rerankers)
+        return model.get("retrain_every") != 0 and (
+            frozen or (other == named and not settings(other)[0])
+        )
+
+    arms = [] if manifest["data"].get("new_items") else dict.fromkeys(cell.arm for cell in cells)
+    owners = {other: arm for arm in arms for other in arms if is_twin(other, arm)}
+    return [replace(cell, arm=owners[cell.arm]) for cell in cells if cell.arm in owners]

@@ -190,7 +190,7 @@ class Folder:
                 if not self._holds_results():
                     for name in self.attachments():
                         (self.path / name).unlink()
-                    self.write_manifest(replace(experiment, cells=[], files=[]))
+                    self.write_manifest(replace(experiment, cells=[], diagnostics={}, files=[]))
                 # With the lock held nobody else is writing, so these are a killed command's.
                 for pattern in (f"{_PARTIAL}*", f"*/{_PARTIAL}*") if can_lock(self.path) else ():
                     for leftover in self.path.glob(pattern):

@@ -31,9 +31,11 @@ def select(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
 class Outcomes:
     """Looks up outcomes by cell, for everyone at the level recommended. A missing run is NaN."""
 
-    def __init__(self, results: "Results") -> None:
-        self._results = results
-        self._rows = select(results.outcomes, level=results.experiment.level, group="all")
+    def __init__(self, results: "Results", diagnostics: Sequence[Cell] = ()) -> None:
+        self._results, rows = results, results.outcomes
+        if diagnostics:
+            rows = pd.concat([rows, stack(diagnostics, results.open_run, "outcome")])
+        self._rows = select(rows, level=results.experiment.level, group="all")
         self._cells = {cell.place: cell for cell in results.experiment.cells}
         self._columns: dict[tuple[str, str, str], dict[str, float]] = {}
         self._starts: dict[tuple[str, str], float] = {}

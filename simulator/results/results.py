@@ -14,7 +14,6 @@ from recloop.results import comparison, decomposition, movers, stress, tradeoff
 from recloop.results.cases import Case, a_few, find_cases
 from recloop.results.outcomes import metric_batches, select, stack
 from recloop.results.stored import StudyResults, from_higher_layer
-from recloop.results.tradeoff import MAX_COST
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -111,7 +110,7 @@ class Results(StudyResults):
         return self._replayed[1]
 
     def decompose(self, metric: str = "gini", basis: str = "exposure") -> pd.DataFrame:
-        """Each retrained arm's change from raw, as organic drift, algorithm and feedback loop."""
+        """Each arm's change from raw, as organic drift, algorithm and feedback loop."""
         return decomposition.decompose(self, metric, basis)
 
     def movers(self, level: str | None = None, count: int = 10) -> pd.DataFrame:
@@ -143,17 +142,18 @@ class Results(StudyResults):
         return part
 
     def trade_off(self, metric: str = "gini", basis: str = "exposure") -> pd.DataFrame:
-        """Each case's bias, utility and engagement, and whether it is on the Pareto front."""
+        """Each case's bias, cost, utility and engagement, and whether it is on the Pareto front."""
         return tradeoff.table(self, metric, basis)
 
     def best(
-        self, max_cost: float = MAX_COST, metric: str = "gini", basis: str = "exposure"
+        self, max_cost: float | None = None, metric: str = "gini", basis: str = "exposure"
     ) -> pd.DataFrame:
-        """The least bias for at most this share of engagement, at each setting of the world.
+        """The least bias that is surely within the budget, at each setting of the world.
 
-        It is picked on the first half of the seeds, and its figures come from the others.
+        `max_cost` takes the place of the scenario's budget. The bias is picked on the first half
+        of the seeds, and its figures come from the others.
         """
-        return tradeoff.best(self, max_cost, metric, basis)
+        return tradeoff.best(self, tradeoff.budget_of(self, max_cost), metric, basis)
 
     def plot(
         self,
@@ -175,7 +175,7 @@ class Results(StudyResults):
         return from_higher_layer("report.curves:lorenz")(self, level or self.experiment.level)
 
     def plot_trade_off(self, metric: str = "gini", basis: str = "exposure") -> "Figure":
-        """Utility and engagement against bias, with the Pareto front."""
+        """Utility and what the lists bring against bias, with the Pareto front."""
         return from_higher_layer("report.pareto:pareto")(self, metric, basis)
 
     def plot_grid(

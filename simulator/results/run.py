@@ -47,6 +47,8 @@ class Run:
                         new=counts.counts[units],
                         raw=counts.rates[units],
                     )
+        if recorder.takings.doubt:
+            arrays["doubt"] = np.array(recorder.takings.doubt)
         notes = json.dumps({"remarks": recorder.remarks, "seconds": seconds})
         return cls(
             arrays
@@ -56,6 +58,10 @@ class Run:
                 "notes": np.array(notes),
             }
         )
+
+    @classmethod
+    def of_notes(cls, **notes: Any) -> "Run":
+        return cls({"notes": np.array(json.dumps(notes))})
 
     @classmethod
     def open(cls, path: Path) -> "Run":
@@ -78,6 +84,11 @@ class Run:
     @property
     def notes(self) -> dict[str, Any]:
         return dict(json.loads(str(self.arrays["notes"])))
+
+    @property
+    def doubt(self) -> tuple[Array, Array] | None:
+        """`Truth.sensitivity` of all that its lists brought."""
+        return tuple(self.arrays["doubt"]) if "doubt" in self.arrays else None
 
     def counts(self, level: str, basis: str, group: str = "all") -> Array:
         """For each unit: its band, its starting and new events, and the new events raw expects."""

@@ -22,8 +22,8 @@ class Displayed:
 
     overview_module: ClassVar[str]
 
-    def overview(self, **options: Any) -> Any:
-        return from_higher_layer(f"{self.overview_module}:overview")(self, **options)
+    def overview(self) -> Any:
+        return from_higher_layer(f"{self.overview_module}:overview")(self)
 
     def __repr__(self) -> str:
         return from_higher_layer("report.terminal:as_text")(self.overview())
@@ -76,7 +76,7 @@ class StudyResults(Displayed):
     def save(self, folder: str | Path | None = None) -> Path:
         """Write the results folder, by default under `outputs/`, and return its path."""
         target = Folder.claim(self.experiment, folder)
-        for key in {cell.key for cell in self.experiment.cells}:
+        for key in {cell.key for cell in self.experiment.all_cells}:
             if not target.has_run(key):
                 target.store_run(key, self.open_run(key))
         target.store_attachments(self.attachments, self.experiment)

@@ -1,7 +1,8 @@
 """What less bias costs: the Pareto front, and the least bias that a budget buys."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Container
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,20 +12,23 @@ from recloop.arrays import Floats, Mask
 from recloop.errors import InputError
 from recloop.results.cases import (
     CONTROL,
+    PLAIN,
     Case,
     Cell,
     describe,
     find_cases,
+    model_of,
     shared_seeds,
     shared_values,
 )
 from recloop.results.comparison import interval_of
+from recloop.results.costs import UNSURE, WITHIN, Costs
 from recloop.results.outcomes import Outcomes, mean, relative
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
-MAX_COST = 0.02
+BUDGET = 0.02
 _FAIRER_IF_LOWER = ("upd", "upd_distance")  # they take no verdict, having no raw
 
 
@@ -34,71 +38,150 @@ class Choice:
 
     values: dict[str, Any]
     cases: list[Case]
-    references: list[Case]
-    """Engagement is held against the most engaging of these."""
+    plain: list[Case]
+    """Each model with no re-ranker, whether or not it is one of the `cases`."""
+    baseline: list[Case]
+    """Those of the arm that the scenario names as its baseline, if it is not the control."""
 
 
 def choices(results: "Results") -> list[Choice]:
     """One for each control: a platform can choose its re-ranker, but not its users' adoption."""
-    cells = results.experiment.cells
+    cells, plain = results.experiment.cells, results.experiment.diagnostics.get(PLAIN, [])
     first = min(cell.seed for cell in cells)
     controls = {c.place[0]: c.key for c in cells if c.arm == CONTROL and c.seed == first}
-    groups: dict[str, list[Cell]] = defaultdict(list)
-    for cell in cells:
-        groups[controls.get(cell.place[0], cell.place[0])].append(cell)
+    groups: dict[str, tuple[list[Cell], list[Cell]]] = defaultdict(lambda: ([], []))
+    places = {cell.place for cell in cells}
+    for cell in [*cells, *(cell for cell in plain if cell.place not in places)]:
+        groups[controls.get(cell.place[0], cell.place[0])][cell.place not in places].append(cell)
     fixed, found = shared_values(cell.point for cell in cells), []
-    for group in groups.values():
+    for group, others in (own for own in groups.values() if own[0]):
         shared, cases = shared_values(cell.point for cell in group), find_cases(group)
         named = [case for case in cases if case.arm == results.scenario["baseline"] != CONTROL]
+        models = [case for case in _possible(results, cases) if "+" not in case.arm]
         values = {key: value for key, value in shared.items() if key not in fixed}
-        found.append(Choice(values, cases, named or _possible(results, cases) or cases))
+        found.append(Choice(values, cases, [*models, *find_cases(others)], named))
     return found
+
+
+def budget_of(results: "Results", max_cost: float | None = None) -> float:
+    budget = results.scenario.get("budget", BUDGET) if max_cost is None else max_cost
+    if not 0 <= budget <= 1:
+        raise InputError(f"max_cost = {budget}: should be a share from 0 to 1, such as 0.02")
+    return float(budget)
+
+
+class _Judge:
+    """Holds each case of one `Choice` against another, on the seeds that all of them share."""
+
+    def __init__(
+        self,
+        results: "Results",
+        costs: Costs,
+        choice: Choice,
+        measure: tuple[str, str],
+        budget: float,
+    ) -> None:
+        self._results, self._costs, self._choice = results, costs, choice
+        self._measure, self._budget = measure, budget
+        self.possible, self.seeds = _possible(results, choice.cases), shared_seeds(choice.cases)
+        self.leader = self._brings_most(
+            choice.baseline or choice.plain or self.possible or choice.cases
+        )
+        """What a platform would run if it did not care about bias."""
+        self._plain = {cell.key: case for case in choice.plain for cell in case.cells}
+        cells = [*results.experiment.diagnostics.get(PLAIN, []), *results.experiment.cells]
+        self._keys = {cell.place: cell.key for cell in cells if cell.key in self._plain}
+
+    def reference(self, case: Case) -> Case:
+        """The baseline, or else the same model with no fix: no re-ranker, and its best options."""
+        if self._choice.baseline or not _possible(self._results, [case]):
+            return self.leader
+        if "+" in case.arm:
+            point, _, seed = case.cells[0].place
+            key = self._keys.get((point, model_of(case.arm), seed))
+            return self._plain[key] if key else self.leader
+        kind = _type_of(self._results, case)
+        return self._brings_most(
+            [c for c in self._choice.plain if _type_of(self._results, c) == kind]
+        )
+
+    def row(self, case: Case, reference: Case, seeds: list[int] | None = None) -> dict[str, Any]:
+        """The cost is on all seeds, and the other figures on `seeds` if those are given."""
+        outcomes, choice = self._costs.outcomes, self._choice
+        cells, paired = _paired(case, reference, seeds or self.seeds)
+        values = outcomes.of(cells, *self._measure)
+        row = {"arm": case.arm, **choice.values, **case.values, "case": case.label}
+        row |= {"where": describe(choice.values), "against": reference.label}
+        estimates = {
+            "value": values,
+            "change": values - outcomes.of(paired, *self._measure),
+            "engagement": relative(outcomes.engagement(cells), outcomes.engagement(paired)),
+            "utility": outcomes.of(cells, "utility", "exposure"),
+        }
+        for name, samples in estimates.items():
+            row[name], row[f"{name}_low"], row[f"{name}_high"] = interval_of(samples)
+        cost = self._costs.of(*_paired(case, reference, self.seeds), self._budget)
+        return row | cost | {"brought": mean(self._costs.brought(cells))}
+
+    def least_biased(self, verdicts: Container[str], seeds: list[int]) -> Case | None:
+        """Of those that get one of these verdicts against the leader."""
+        outcomes, bias = self._costs.outcomes, np.full(len(self.possible), np.nan)
+        for place, case in enumerate(self.possible):
+            cost = self._costs.of(*_paired(case, self.leader, self.seeds), self._budget)
+            if cost["budget"] in verdicts:
+                bias[place] = mean(outcomes.of(_on(case, seeds), *self._measure))
+        bias *= _direction(self._results, outcomes, *self._measure)
+        return None if np.isnan(bias).all() else self.possible[np.nanargmin(bias)]
+
+    def _brings_most(self, cases: list[Case]) -> Case:
+        return max(cases, key=lambda case: mean(self._costs.brought(_on(case, self.seeds))))
 
 
 def table(results: "Results", metric: str, basis: str) -> pd.DataFrame:
     """A row for each case of each `Choice`, with means and intervals over the seeds they share."""
-    outcomes, rows = Outcomes(results), []
-    direction = _direction(results, outcomes, metric, basis)
+    costs, rows = Costs(results), []
+    direction = _direction(results, costs.outcomes, metric, basis)
     for choice in choices(results):
-        seeds = shared_seeds(choice.cases)
-        reference = _most_engaging(outcomes, choice.references, seeds)
-        own = pd.DataFrame(
-            _row(outcomes, choice, _on(case, seeds), reference, metric, basis)
-            for case in choice.cases
-        )
-        possible = own["case"].isin([case.label for case in _possible(results, choice.cases)])
-        bias = np.where(possible, direction * own["value"], np.nan)
-        for gain in ("utility", "engagement"):
-            own[f"{gain}_front"] = on_front(bias, own[gain].to_numpy())
-        rows.append(own.assign(seeds=len(seeds)))
+        judge = _Judge(results, costs, choice, (metric, basis), budget_of(results))
+        own = pd.DataFrame(judge.row(case, judge.reference(case)) for case in choice.cases)
+        own["possible"] = own["case"].isin([case.label for case in judge.possible])
+        bias = np.where(own["possible"], direction * own["value"], np.nan)
+        events = [mean(costs.outcomes.engagement(_on(case, judge.seeds))) for case in choice.cases]
+        for name, gain in (
+            ("utility", own["utility"]),
+            ("engagement", events),
+            ("cost", own["brought"]),
+        ):
+            own[f"{name}_front"] = on_front(bias, np.array(gain))
+        rows.append(own.assign(seeds=len(judge.seeds)))
     return _grid_first(results, pd.concat(rows, ignore_index=True))
 
 
-def best(results: "Results", max_cost: float, metric: str, basis: str) -> pd.DataFrame:
+def best(results: "Results", budget: float, metric: str, basis: str) -> pd.DataFrame:
     """A row for each `Choice`. The luckiest of many looks too good on the seeds that picked it."""
-    if not 0 <= max_cost <= 1:
-        raise InputError(f"max_cost = {max_cost}: should be a share from 0 to 1, such as 0.02")
-    outcomes, rows = Outcomes(results), []
-    direction = _direction(results, outcomes, metric, basis)
+    costs, rows = Costs(results), []
+    _direction(results, costs.outcomes, metric, basis)
     for choice in choices(results):
-        cases = _possible(results, choice.cases)
-        seeds = shared_seeds([*cases, *choice.references])
-        if not cases or len(seeds) < 2:
-            continue
-        picking, reporting = seeds[: len(seeds) // 2], seeds[len(seeds) // 2 :]
-        reference = _most_engaging(outcomes, choice.references, picking)
-        floor = (1 - max_cost) * mean(outcomes.engagement(_on(reference, picking).cells))
-        bias = np.full(len(cases), np.nan)
-        for place, case in enumerate(cases):
-            cells = _on(case, picking).cells
-            if mean(outcomes.engagement(cells)) >= floor:
-                bias[place] = direction * mean(outcomes.of(cells, metric, basis))
-        if not np.isnan(bias).all():
-            winner = _on(cases[np.nanargmin(bias)], reporting)
-            row = _row(outcomes, choice, winner, reference, metric, basis)
-            held = row["engagement"] >= -max_cost
+        judge = _Judge(results, costs, choice, (metric, basis), budget)
+        picking, reporting = (
+            judge.seeds[: len(judge.seeds) // 2],
+            judge.seeds[len(judge.seeds) // 2 :],
+        )
+        if picking and (winner := judge.least_biased([WITHIN], picking)):
+            held = costs.of(*_paired(winner, judge.leader, reporting), budget)["cost"] <= budget
+            row = judge.row(winner, judge.leader, reporting)
             rows.append(row | {"held": held, "picked_on": picking, "reported_on": reporting})
     return _grid_first(results, pd.DataFrame(rows))
+
+
+def within_reach(results: "Results", budget: float) -> pd.DataFrame:
+    """For each `Choice`, the case with the least exposure Gini that is not surely over budget."""
+    costs, rows = Costs(results), []
+    for choice in choices(results):
+        judge = _Judge(results, costs, choice, ("gini", "exposure"), budget)
+        if case := judge.least_biased([WITHIN, UNSURE], judge.seeds):
+            rows.append(judge.row(case, judge.leader))
+    return pd.DataFrame(rows)
 
 
 def on_front(bias: Floats, gain: Floats) -> Mask:
@@ -116,13 +199,12 @@ def on_front(bias: Floats, gain: Floats) -> Mask:
 
 def _possible(results: "Results", cases: list[Case]) -> list[Case]:
     """No platform can choose the control's lists or an oracle's: both know the users' minds."""
-    models = results.scenario["models"]
-    return [
-        case
-        for case in cases
-        if case.arm != CONTROL
-        and models.get(case.arm.partition("+")[0].strip(), {}).get("type") != "oracle"
-    ]
+    return [case for case in cases if case.arm != CONTROL and _type_of(results, case) != "oracle"]
+
+
+def _type_of(results: "Results", case: Case) -> str:
+    name = model_of(case.arm)
+    return str(results.scenario["models"].get(name, {}).get("type", name))
 
 
 def _direction(results: "Results", outcomes: Outcomes, metric: str, basis: str) -> float:
@@ -132,31 +214,13 @@ def _direction(results: "Results", outcomes: Outcomes, metric: str, basis: str) 
     return float(direction or 1)
 
 
-def _on(case: Case, seeds: list[int]) -> Case:
-    return replace(case, cells=[cell for cell in case.cells if cell.seed in seeds])
+def _on(case: Case, seeds: list[int]) -> list[Cell]:
+    return [cell for cell in case.cells if cell.seed in seeds]
 
 
-def _most_engaging(outcomes: Outcomes, cases: list[Case], seeds: list[int]) -> Case:
-    return max(cases, key=lambda case: mean(outcomes.engagement(_on(case, seeds).cells)))
-
-
-def _row(
-    outcomes: Outcomes, choice: Choice, case: Case, reference: Case, metric: str, basis: str
-) -> dict[str, Any]:
-    by_seed = {cell.seed: cell for cell in reference.cells}
-    paired = [by_seed.get(cell.seed) for cell in case.cells]
-    values = outcomes.of(case.cells, metric, basis)
-    row = {"arm": case.arm, **choice.values, **case.values, "case": case.label}
-    row |= {"where": describe(choice.values), "against": reference.label}
-    estimates = {
-        "value": values,
-        "change": values - outcomes.of(paired, metric, basis),
-        "engagement": relative(outcomes.engagement(case.cells), outcomes.engagement(paired)),
-        "utility": outcomes.of(case.cells, "utility", "exposure"),
-    }
-    for name, samples in estimates.items():
-        row[name], row[f"{name}_low"], row[f"{name}_high"] = interval_of(samples)
-    return row
+def _paired(case: Case, reference: Case, seeds: list[int]) -> tuple[list[Cell], list[Cell | None]]:
+    by_seed, cells = {cell.seed: cell for cell in reference.cells}, _on(case, seeds)
+    return cells, [by_seed.get(cell.seed) for cell in cells]
 
 
 def _grid_first(results: "Results", rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,146 @@
+"""What each fix costs, and which to take, in a table and in words."""
+
+from collections.abc import Mapping
+from math import isinf, isnan
+from typing import Any
+
+import numpy as np
+
+from recloop.report.sections import Section
+from recloop.report.sentences import number
+from recloop.results.cases import CONTROL
+from recloop.results.costs import UNSURE, unit_of
+from recloop.results.results import Results
+from recloop.results.tradeoff import budget_of, choices, within_reach
+
+UNITS = {
+    "value": "the value that the lists bring",
+    "list_events": "the engagements that the lists bring",
+    "events": "all engagement",
+}
+_VERDICTS = {"within": "within", "unsure": "may be over", "over": "over"}
+_MOST_PAIRS = "50,000,000"
+
+Row = Mapping[Any, Any]
+
+
+def has_a_choice(results: Results) -> bool:
+    """Whether a platform has more than one recommender to choose from, at some point."""
+    return any(sum(case.arm != CONTROL for case in choice.cases) > 1 for choice in choices(results))
+
+
+def cost_section(results: Results, room: int, mark: str = "") -> Section | None:
+    """A row for each case that is held against another, or for `room` of them."""
+    if not has_a_choice(results):
+        return None
+    table = results.trade_off()
+    table = table[table["possible"] & (table["case"] != table["against"])]
+    if table.empty:
+        return None
+    shown = table.iloc[np.linspace(0, len(table) - 1, min(room, len(table))).round().astype(int)]
+    offline = bool(table["offline_loss"].notna().any())
+    rows = [
+        [
+            ", ".join(filter(None, [row["case"], row["where"]])),
+            row["against"],
+            _VERDICTS[row["budget"]],
+            number(row["change"], "+.3f"),
+            number(row["cost"], ".1%"),
+            _span(row["cost_low"], row["cost_high"]),
+            _span(row["cost_best"], row["cost_worst"]),
+            number(row["engagement"], "+.1%"),
+            *[number(row["offline_loss"], ".1%")] * offline,
+        ]
+        for row in shown.to_dict("records")
+    ]
+    headers = ["fix", "against", f"{_share(budget_of(results))} budget", "gini", f"cost{mark}"]
+    headers += ["interval", "plausible", f"engaged{mark}", *["offline"] * offline]
+    key = [
+        f"cost is the loss in {UNITS[unit_of(results)]}; below 0, it is a gain. interval is noise.",
+        _of_the_range(results),
+        "engaged is the change in all engagement, browsing included.",
+        *["offline is the loss in precision on held-out events, which favours hits."] * offline,
+    ]
+    if len(shown) < len(table):
+        key.append(f"These are {len(shown)} of {len(table):,} rows; trade-off.csv has all.")
+    return Section("What each fix costs", [], headers, rows, 3, [" ".join(key)])
+
+
+def _of_the_range(results: Results) -> str:
+    if results.open_run(results.experiment.cells[0].key).doubt is None:
+        return "plausible is the same, since this audience is taken as it is."
+    if any(log.get("trial") or log.get("propensities") for log in results.experiment.starting_logs):
+        return "plausible adds the doubt about the audience that the trial leaves."
+    return (
+        "plausible adds the audiences that real answers from other platforms show to be possible; "
+        "a trial of your own (data.trial) narrows it."
+    )
+
+
+def pick_sentences(results: Results) -> list[str]:
+    """A heading, and a sentence for each setting of the data and the audience. Or nothing."""
+    picks = results.best().to_dict("records") if has_a_choice(results) else []
+    if not picks:
+        return []
+    budget = budget_of(results)
+    rivals = {row["where"]: row for row in within_reach(results, budget).to_dict("records")}
+    picking, reporting = (_seeds(picks[0][name]) for name in ("picked_on", "reported_on"))
+    return [
+        f"The least bias for at most {_share(budget)} of {UNITS[unit_of(results)]} "
+        f"(Gini picked on {picking}, reported on {reporting}):",
+        *(_sentence(pick) + _rival(pick, rivals.get(pick["where"]), budget) for pick in picks),
+    ]
+
+
+def _sentence(pick: Row) -> str:
+    where = f"At {pick['where']}: " if pick["where"] else ""
+    gini = number(pick["value"])
+    if pick["case"] == pick["against"]:
+        return (
+            f"{where}{pick['case']}, at exposure Gini {gini}. Costs are measured from it, "
+            "and no other that is surely within the budget has less bias."
+        )
+    low, high = pick["change_low"], pick["change_high"]
+    ends = "" if isnan(low) else f" ({low:+.3f} to {high:+.3f})"
+    warning = "" if pick["held"] else " On the reporting seeds alone it costs more than the budget."
+    return (
+        f"{where}{pick['case']}. Against {pick['against']}, exposure Gini changes by "
+        f"{pick['change']:+.3f}{ends} to {gini}, and it {_costs(pick)}.{warning}"
+    )
+
+
+def _rival(pick: Row, rival: Row | None, budget: float) -> str:
+    """Of the least biased that is not surely over the budget, if that is another."""
+    if rival is None or rival["budget"] != UNSURE or rival["case"] == pick["case"]:
+        return ""
+    pairs = rival["trial_pairs"]
+    needs = [] if isnan(pairs) or not pairs else [f"a trial of about {pairs:,.0f} random pairs"]
+    if not needs or rival["cost_low"] <= budget <= rival["cost_high"]:
+        needs.append("more seeds")
+    remedy = f"To tell, it would take {' and '.join(needs)}."
+    if isinf(pairs):
+        remedy = f"That is so near the budget that {_MOST_PAIRS} random pairs would not tell."
+    return (
+        f" {rival['case']} has less, at {number(rival['value'])}, but may be over the budget: "
+        f"it {_costs(rival)}. {remedy}"
+    )
+
+
+def _costs(row: Row) -> str:
+    loss = row["offline_loss"]
+    offline = "" if isnan(loss) else f"; offline, {loss:.1%} of precision"
+    return (
+        f"costs {row['cost']:.1%} (plausibly {_span(row['cost_best'], row['cost_worst'])}{offline})"
+    )
+
+
+def _span(low: float, high: float) -> str:
+    return "-" if isnan(low) else f"{low * 100:.1f} to {high:.1%}"
+
+
+def _share(budget: float) -> str:
+    return f"{budget * 100:g}%"
+
+
+def _seeds(seeds: list[int]) -> str:
+    return f"seed {seeds[0]}" if len(seeds) == 1 else f"seeds {seeds[0]} to {seeds[-1]}"

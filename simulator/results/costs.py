@@ -1,0 +1,91 @@
+"""What one case costs against another: the loss in what its lists bring, and how sure that is."""
+
+from collections.abc import Sequence
+from math import inf, isnan, nan
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from recloop.arrays import Floats
+from recloop.results.cases import OFFLINE, PLAIN, Cell
+from recloop.results.comparison import interval_of
+from recloop.results.outcomes import Outcomes, relative
+
+if TYPE_CHECKING:
+    from recloop.results.results import Results
+
+WITHIN, UNSURE, OVER = "within", "unsure", "over"
+PLAUSIBLE = 1.645
+"""Standard deviations to each side, which hold nine in ten of the audiences thought possible."""
+_TRIAL_SIZES = np.outer(10 ** np.arange(3, 8), [1, 2, 5]).ravel()
+
+
+class Costs:
+    def __init__(self, results: "Results") -> None:
+        self._results, diagnostics = results, results.experiment.diagnostics
+        self.outcomes = Outcomes(results, diagnostics.get(PLAIN, ()))
+        self._offline = {cell.place[:2]: cell for cell in diagnostics.get(OFFLINE, ())}
+        self._doubts: dict[str, tuple[Floats, Floats] | None] = {}
+        self.unit = unit_of(results)
+
+    def brought(self, cells: Sequence[Cell | None]) -> Floats:
+        if self.unit == "events":
+            return self.outcomes.engagement(cells)
+        return self.outcomes.of(cells, self.unit, "total")
+
+    def of(
+        self, cells: Sequence[Cell], paired: Sequence[Cell | None], budget: float
+    ) -> dict[str, Any]:
+        """The cost, its interval and its plausible range, and what they say of the budget."""
+        cost, low, high = interval_of(0.0 - relative(self.brought(cells), self.brought(paired)))
+        spread, information = self._doubt(cells, paired)
+        # The audience's doubt is a factor on what the lists bring, and independent of the noise.
+        reach, noise = PLAUSIBLE * np.linalg.norm(spread), 0 if isnan(low) else high - cost
+        best = cost - np.hypot((1 - cost) * np.expm1(reach), noise)
+        worst = cost + np.hypot((1 - cost) * np.expm1(-reach), noise)
+        same = [cell.key for cell in cells] == [cell and cell.key for cell in paired]
+        verdict, trial = UNSURE, nan
+        if same or not isnan(low):
+            verdict = WITHIN if worst <= budget else OVER if best > budget else UNSURE
+        if verdict == UNSURE and reach and max(cost, budget) < 1:
+            trial = _trial_size(spread, information, abs(np.log((1 - cost) / (1 - budget))))
+        return {
+            **{"cost": cost, "cost_low": low, "cost_high": high},
+            **{"cost_best": float(best), "cost_worst": float(min(worst, 1))},
+            **{"budget": verdict, "trial_pairs": trial},
+            "offline_loss": 1 - self._precision(cells) / (self._precision(paired) or nan),
+        }
+
+    def _doubt(self, cells: Sequence[Cell], paired: Sequence[Cell | None]) -> tuple[Floats, Floats]:
+        """How the log of the two sides' ratio moves with each unknown; and `Run.doubt`'s other."""
+        pairs = [(own, other) for own, other in zip(cells, paired, strict=True) if other]
+        sides = []
+        information: Floats = np.zeros(0)
+        for side in zip(*pairs, strict=True):
+            for key in {cell.key for cell in side} - self._doubts.keys():
+                self._doubts[key] = self._results.open_run(key).doubt
+            found = [own for cell in side if (own := self._doubts[cell.key])]
+            if len(found) < len(side) or not (total := self.brought(side).sum()):
+                return np.zeros(0), np.zeros(0)
+            sides.append(np.sum([own[0] for own in found], axis=0) / total)
+            information = found[0][1]
+        return (sides[0] - sides[1] if sides else information), information
+
+    def _precision(self, cells: Sequence[Cell | None]) -> float:
+        offline = next((self._offline.get(cell.place[:2]) for cell in cells if cell), None)
+        return float(self._results.open_run(offline.key).notes["precision"]) if offline else nan
+
+
+def unit_of(results: "Results") -> str:
+    """The metric that costs are in. A folder of 0.1.0 has only `events`, lists' and browsing's."""
+    measured = set(results.outcomes["metric"].unique())
+    if "list_events" not in measured:
+        return "events"
+    return "value" if "value" in measured else "list_events"
+
+
+def _trial_size(spread: Floats, information: Floats, gap: float) -> float:
+    """The random pairs after which the doubt would be less than the gap. 0 if it already is."""
+    sizes = np.append(0, _TRIAL_SIZES)
+    reaches = PLAUSIBLE * np.sqrt((spread**2 / (1 + np.outer(sizes, information))).sum(axis=1))
+    return float(sizes[reaches < gap][0]) if (reaches < gap).any() else inf
