@@ -57,9 +57,12 @@ def slopes(folder: Path) -> pd.DataFrame:
             for own in (data, {key: data[key] for key in data.keys() - {"trial", "likes"}})
         )
         found = real.belief.slopes
-        effects = real.own_appeal - found.breadth * real.belief.breadth
+        effects = (
+            real.own_appeal - found.breadth * real.belief.breadth - found.head * real.belief.head
+        )
         rows[name] = {
             "appeal": 2 * found.popularity,
+            "head": found.head,
             "breadth": found.breadth,
             "activity": found.activity,
             "taste / the log's": found.taste / assumed.strength,

@@ -18,6 +18,7 @@ from recloop.agents.audience.preferences import (
     Slopes,
     Taste,
     VisibilityNoise,
+    centred_logs,
 )
 from recloop.arrays import Array, Floats, Singles, first_ids
 from recloop.events import Events
@@ -43,10 +44,13 @@ def from_the_log(
     appeal = constants.APPEAL if options.appeal is None else options.appeal
     like_rate = options.like_rate or constants.LIKE_RATE
     # Engagement goes with liking squared, so half a log share in appeal would explain it all.
-    slopes = Slopes(logit(like_rate), appeal / 2, constants.BREADTH, constants.LENIENCY, strength)
+    slopes = Slopes(
+        logit(like_rate), appeal / 2, 0, constants.BREADTH, constants.LENIENCY, strength
+    )
     doubts = Slopes(
         constants.LEVEL_DOUBT if options.like_rate is None else constants.KNOWN_LEVEL_DOUBT,
         constants.POPULARITY_DOUBT,
+        constants.HEAD_DOUBT,
         constants.BREADTH_DOUBT,
         constants.LENIENCY_DOUBT,
         constants.TASTE_DOUBT * strength + constants.LEAST_TASTE_DOUBT,
@@ -55,6 +59,7 @@ def from_the_log(
     belief = Belief(
         slopes,
         np.diag(np.square(doubts)),
+        centred_logs(shares).clip(0),
         _breadth(events, activity, shares),
         (activity - activity.mean()).astype(np.float32),
         nothing + constants.ITEM_DOUBT,
@@ -67,7 +72,7 @@ def from_the_log(
 def believing(preferences: Preferences, belief: Belief, effects: Array) -> Preferences:
     """`effects` are each item's log odds beyond what its signs give."""
     slopes = Slopes(*map(float, belief.slopes))
-    own = (slopes.breadth * belief.breadth + effects).astype(np.float32)
+    own = (slopes.head * belief.head + slopes.breadth * belief.breadth + effects).astype(np.float32)
     return replace(
         preferences,
         strength=slopes.taste,
@@ -162,7 +167,7 @@ def _level_for(odds: Floats, engaged: Array, looked: Floats, weights: Floats) ->
 class Doubt:
     """What is unsure about liking, as independent unknowns of one standard deviation each.
 
-    The first are mixes of the slopes. The rest are random mixes of the items' own effects, which
+    The first are mixes of the slopes, and the next scales them all. The rest are random mixes of the items' own effects, which
     keep the length of any difference between two arms (Johnson and Lindenstrauss 1984).
     """
 
@@ -174,8 +179,9 @@ class Doubt:
         variance, signs = liking * (1 - liking) / _PAIRS, preferences.signs(users, items) @ root
         of_slopes, turn = np.linalg.eigh(signs.T * variance @ signs)
         of_items = variance @ belief.doubts[items] ** 2 / sizes[1]
-        self._axes = root @ turn
-        self.information = np.append(of_slopes, [of_items] * constants.ITEM_MIXES)
+        lasting = constants.LASTING_DOUBT * np.array(belief.slopes._replace(level=0))
+        self._axes = np.column_stack([root @ turn, lasting])
+        self.information = np.concatenate([of_slopes, [0], [of_items] * constants.ITEM_MIXES])
         """How much one more random pair of a trial would add to each unknown's precision."""
 
     def sensitivity(self, preferences: Preferences, taken: Events, slack: Floats) -> Floats:

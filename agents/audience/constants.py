@@ -2,19 +2,19 @@
 
 # What is assumed about users, which a log cannot show.
 
-APPEAL = 1.0
+APPEAL = 1.1
 """Twice the log odds of liking for a unit of log popularity."""
-BREADTH = 1.2
+BREADTH = 1.5
 """Those log odds for a unit of breadth: of how much lighter an item's users are than usual."""
-LENIENCY = 0.5
+LENIENCY = 0.8
 """A long history is put down half to liking more, and half to looking more."""
-LIKE_RATE, LOWEST_LIKE_RATE = 0.2, 0.002
+LIKE_RATE, LOWEST_LIKE_RATE = 0.15, 0.002
 """The share of what users come across that they like. With less, a visit takes too many pages."""
 POSITION_BIAS = 1.0
 """The discount of NDCG, which Zhu et al. (2021) also take for the chance of a look."""
-LATENT_WEIGHT, WALK_WEIGHT = 0.3, 0.2
+LATENT_WEIGHT, WALK_WEIGHT = 0.16, 0.24
 """Of the two families in the blend."""
-HIDDEN_TASTE = 0.7
+HIDDEN_TASTE = 0.5
 """The standard deviation of the taste that a log does not show, as a share of that of the rest."""
 REPOST_TYPES = ("retweet", "quote", "repost", "share", "rt")
 """The engagement types that pass a post on to the user's followers."""
@@ -23,10 +23,12 @@ REPOST_TYPES = ("retweet", "quote", "repost", "share", "rt")
 
 LEVEL_DOUBT, KNOWN_LEVEL_DOUBT, UNKNOWN_LEVEL_DOUBT = 0.5, 0.1, 3.0
 """Of the log odds of the like rate: as assumed, as set or logged, and as a trial starts from."""
-POPULARITY_DOUBT, BREADTH_DOUBT, LENIENCY_DOUBT = 0.2, 0.7, 0.4
+POPULARITY_DOUBT, HEAD_DOUBT, BREADTH_DOUBT, LENIENCY_DOUBT = 0.2, 0.25, 0.7, 0.4
 TASTE_DOUBT, LEAST_TASTE_DOUBT = 0.4, 0.5
 """As a share of the fitted strength, and beside that."""
-ITEM_DOUBT = 0.35
+LASTING_DOUBT = 0.25
+"""Of all slopes together, as a share. No trial removes it, since lists are unlike random pairs."""
+ITEM_DOUBT = 0.4
 """Of an item's log odds, beyond all that its signs give."""
 ITEM_MIXES = 32
 """Random mixes that stand for all items' doubts, whose size they keep to within about an eighth."""

@@ -163,8 +163,8 @@ def _after_a_trial(
     if not len(shown):
         return None
     belief, effects = learn_from(tested, shown, engaged, answers.looks(shown), options)
-    belief = replace(belief, breadth=known.belief.breadth, activity=known.belief.activity)
-    return believing(known, belief, effects)
+    learnt = {name: getattr(belief, name) for name in ("slopes", "covariance", "doubts")}
+    return believing(known, replace(known.belief, **learnt), effects)
 
 
 def _tune_on_held_out(

@@ -44,6 +44,8 @@ class Slopes(NamedTuple):
     level: float
     popularity: float
     """Of the log of the item's share of engagement."""
+    head: float
+    """Of how far that logarithm is above a typical engagement's item's, which bends the line."""
     breadth: float
     activity: float
     """Of the log of the user's number of events."""
@@ -56,6 +58,7 @@ class Belief:
 
     slopes: Slopes
     covariance: Floats
+    head: Singles
     breadth: Singles
     """How far each item reaches light users, beyond what is usual for its popularity."""
     activity: Singles
@@ -126,7 +129,7 @@ class Preferences:
 
     def signs(self, users: Ids, items: Ids) -> Floats:
         """Pairs x what each of `Slopes` multiplies."""
-        of_items = self.log_shares[items], self.belief.breadth[items]
+        of_items = self.log_shares[items], self.belief.head[items], self.belief.breadth[items]
         affinity = self.taste.affinity(users, items)
         return np.column_stack(
             [np.ones(len(users)), *of_items, self.belief.activity[users], affinity]
@@ -148,7 +151,10 @@ class Preferences:
     def for_items(self, templates: Ids) -> "Preferences":
         """For a catalogue whose item i is like this one's `templates[i]`."""
         taste, belief = self.taste.for_items(templates), self.belief
-        belief = replace(belief, breadth=belief.breadth[templates], doubts=belief.doubts[templates])
+        head, breadth, doubts = (
+            own[templates] for own in (belief.head, belief.breadth, belief.doubts)
+        )
+        belief = replace(belief, head=head, breadth=breadth, doubts=doubts)
         return replace(
             self,
             taste=taste,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import logit
 
 from recloop.agents.audience.preferences import Preferences, centred_logs, sigmoid
 from recloop.arrays import Array, Floats, Ids
@@ -18,8 +19,10 @@ class TrendResponse:
 
     level: float
     """The appeal at the mean log share of engagement, apart from the item's own."""
-    log_take_rates: Floats
-    """At each of `_LEVELS` of appeal, how often a typical user takes an item that is visible."""
+    log_moments: Floats
+    """At each of `_LEVELS` of appeal, the log of users' mean liking, and of its square."""
+    like_odds: float
+    """The log odds that what is come across is liked, as `_like_odds` has them at the start."""
     reach: Floats
     """Each item's visibility for a unit of engagement, if all who saw it took it."""
 
@@ -30,33 +33,45 @@ class TrendResponse:
         users, items = (generator.choice(ids, _PAIRS) for ids in (events.users, events.items))
         spread = preferences.strength * preferences.taste.affinity(users, items)
         liking = sigmoid(_LEVELS[:, None] + spread + preferences.leniency[users])
-        log_take_rates = np.log((liking**preferences.power).mean(axis=1))
+        log_moments = np.log([(liking**power).mean(axis=1) for power in (1, 2)])
         shares = preferences.popularity.astype(np.float64)
         common = preferences.appeal - preferences.own_appeal
         level = float(np.average(common[starting], weights=shares[starting]))
-        response = cls(level, log_take_rates, shares)
+        response = cls(level, log_moments, 0.0, shares)
         log_shares = preferences.log_shares - preferences.log_shares[starting] @ shares[starting]
-        take_rates = response._take_rates(response._appeal(preferences, log_shares))
+        appeal = response._appeal(preferences, log_shares)
+        take_rates = response._moment(appeal, preferences.power)
         reach = preferences.visibility * take_rates / shares ** (1 + preferences.tilt)
-        return replace(response, reach=reach)
+        like_odds = response._like_odds(appeal[starting], (shares / take_rates)[starting])
+        return replace(response, like_odds=like_odds, reach=reach)
 
     def applied_to(self, preferences: Preferences, attention: Floats) -> Preferences:
         """With the appeal and visibility that give each item this rate of engagement."""
         shares = attention / (attention.sum() or 1)
         log_shares = centred_logs(shares)
         appeal = self._appeal(preferences, log_shares)
-        visibility = self.reach * shares ** (1 + preferences.tilt) / self._take_rates(appeal)
-        appeal += preferences.appeal_tilt * log_shares
-        return replace(preferences, appeal=appeal, visibility=visibility, popularity=shares)
+        due = self.reach * shares ** (1 + preferences.tilt)
+        steepening = preferences.appeal_tilt * log_shares
+        if shares.any():  # attention that is more spread out would lower the like rate
+            visibility = due / self._moment(appeal, preferences.power)
+            appeal += self.like_odds - self._like_odds(appeal + steepening, visibility)
+        visibility = due / self._moment(appeal, preferences.power)
+        return replace(
+            preferences, appeal=appeal + steepening, visibility=visibility, popularity=shares
+        )
 
     def made_up_for(self, changed: Preferences, before: Preferences) -> Preferences:
         """With the visibility that leaves each item its share, although its appeal has changed."""
-        factors = self._take_rates(before.appeal) / self._take_rates(changed.appeal)
-        return replace(changed, visibility=changed.visibility * factors)
+        old, new = (self._moment(own.appeal, own.power) for own in (before, changed))
+        return replace(changed, visibility=changed.visibility * old / new)
 
     def _appeal(self, preferences: Preferences, log_shares: Array) -> Array:
         slope = float(preferences.belief.slopes.popularity)
         return (self.level + slope * log_shares + preferences.own_appeal).astype(np.float32)
 
-    def _take_rates(self, appeal: Array) -> Floats:
-        return np.exp(np.interp(appeal, _LEVELS, self.log_take_rates))
+    def _moment(self, appeal: Array, power: int) -> Floats:
+        return np.exp(np.interp(appeal, _LEVELS, self.log_moments[power - 1]))
+
+    def _like_odds(self, appeal: Array, visibility: Floats) -> float:
+        found, liked = (visibility @ self._moment(appeal, power) for power in (1, 2))
+        return float(logit(np.clip(liked / (found or 1), 1e-6, 0.999)))
