@@ -52,10 +52,8 @@ def slopes(folder: Path) -> pd.DataFrame:
     """What each log's real answers say of the audience's defaults."""
     rows = {}
     for name, data in with_trials(folder).items():
-        real, assumed = (
-            environment(own).state.listed.audience.parameters.preferences
-            for own in (data, {key: data[key] for key in data.keys() - {"trial", "likes"}})
-        )
+        audience = environment(data).state.listed.audience
+        real, assumed = audience.parameters.calibrated, audience.parameters.preferences
         found = real.belief.slopes
         effects = (
             real.own_appeal - found.breadth * real.belief.breadth - found.head * real.belief.head
@@ -66,7 +64,7 @@ def slopes(folder: Path) -> pd.DataFrame:
             "breadth": found.breadth,
             "activity": found.activity,
             "taste / the log's": found.taste / assumed.strength,
-            "like_rate": real.like_rate,
+            "like_rate": audience.options.like_rate,
             "item spread": np.mean(effects**2 + real.belief.doubts**2) ** 0.5,
         }
     return pd.DataFrame(rows).T

@@ -1,6 +1,7 @@
 """How the simulated users behave in a round: a position-based click model over fitted tastes."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,10 +10,12 @@ from recloop.agents.audience.browsing import browse, browse_until, mix_in_source
 from recloop.agents.audience.choice import Opinions, attention, look, take
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.parameters import AudienceParameters
+from recloop.agents.audience.preferences import Preferences
 from recloop.agents.audience.sessions import plan_pages, without_seen
+from recloop.agents.audience.truth import AsLogged, following
 from recloop.agents.base import Component
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, first_ids
-from recloop.core.contracts import Feedback, Pages, Visit, page_keys
+from recloop.core.contracts import Feedback, Liking, Pages, Visit, page_keys
 from recloop.core.state import Inventory, State
 from recloop.events import Events
 from recloop.random_stream import RandomStream
@@ -31,7 +34,9 @@ class Audience(Component):
 
     def join(self, parameters: AudienceParameters, state: State, inventory: Inventory) -> None:
         """Take part in one run, as the users who meet this inventory."""
-        self.parameters, self.preferences = parameters, parameters.draw(self.luck.of("hidden"))
+        self.parameters = parameters
+        self.preferences, self._calibrated = parameters.draw(self.luck.of("hidden"))
+        self._followed: Preferences | None = None
         self._state, self._inventory = state, inventory
         noise = self.preferences.noise.draw(self.luck.of("fortune"))
         self._visibility: Floats = self.preferences.visibility * noise
@@ -48,7 +53,7 @@ class Audience(Component):
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         """For each pair, the chance that the user likes the item. An old favourite has 1."""
-        liking = (self.parameters.likes or self.preferences).liking(users, items)
+        liking = (self.parameters.likes or self._believed).liking(users, items)
         if not self._inventory.repeats:
             return liking
         return np.maximum(liking, ~self._inventory.untried.allows(users, items))
@@ -58,7 +63,7 @@ class Audience(Component):
         if type(self).liking is not Audience.liking:
             pairs = np.repeat(users, len(items)), np.tile(items, len(users))
             return self.liking(*pairs).reshape(len(users), len(items))
-        liking = (self.parameters.likes or self.preferences).liking_table(users, items)
+        liking = (self.parameters.likes or self._believed).liking_table(users, items)
         if not self._inventory.repeats:
             return liking
         return np.maximum(liking, replace(self._inventory.untried, live=items).table(users) == 0)
@@ -74,7 +79,7 @@ class Audience(Component):
             return None
         slack = worth * (1 - self.liking(taken.users, taken.items))
         doubt = self.parameters.doubt
-        return doubt.sensitivity(self.preferences, taken, slack), doubt.information
+        return doubt.sensitivity(self._believed, taken, slack), doubt.information
 
     def visitors(self, luck: RandomStream) -> Ids:
         """Who comes in the round that has this stream, in ascending order."""
@@ -89,8 +94,9 @@ class Audience(Component):
         fitted = self._inventory.demand is not None
         repeats = self._inventory.repeats and not fitted
         exploring = self._among_untried(visit) if repeats else visit
-        # Browsing by the real answers would find nothing that is not liked.
-        guide = self.preferences if self.parameters.likes else self
+        guide: Liking = self
+        if self._calibrated and type(self).liking is Audience.liking:
+            guide = AsLogged(self.preferences, self._believed, self.parameters.likes, self._private)
         pages = browse(exploring, k, self._visibility, guide, long=fitted)
         if repeats and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
             again = replace(visit, users=visit.users[spent])
@@ -162,6 +168,19 @@ class Audience(Component):
             return self._opinions(seen).liked | (self.options.choice == "rank")
 
         return browse_until(visit, wanted, self.browse, takes, self._inventory.repeats)
+
+    @property
+    def _believed(self) -> Preferences:
+        """With what any trial has shown."""
+        if self._calibrated and self._followed is not self.preferences:
+            self._calibrated = following(self._calibrated, self.preferences)
+            self._followed = self.preferences
+        return self._calibrated or self.preferences
+
+    @cached_property
+    def _private(self) -> RandomStream:
+        """The private part of liking is fixed for the pair: asking again gets the same answer."""
+        return self.luck.of("private liking")
 
     def _among_untried(self, visit: Visit) -> Visit:
         """The visit without the users' old favourites."""
@@ -245,8 +264,7 @@ class Audience(Component):
         return np.minimum(wanted / from_page, 1), more.astype(np.int64)
 
     def _opinions(self, seen: Events) -> Opinions:
-        # The private part of liking is fixed for the pair: asking again gets the same answer.
-        private = self.luck.of("private liking").uniform(seen.users, seen.items)
+        private = self._private.uniform(seen.users, seen.items)
         return Opinions(self.liking(seen.users, seen.items), private)
 
     def _in_detail(self, engaged: Events) -> Events:

@@ -156,7 +156,7 @@ def _weights(shown: Events) -> Floats:
 
 def _level_for(odds: Floats, engaged: Array, looked: Floats, weights: Floats) -> float:
     """What to add to these log odds for them to give as many engagements as there were."""
-    rate = np.clip(weights @ engaged / (weights @ looked), 1e-6, 1 - 1e-3)
+    rate = np.clip(max(float(weights @ engaged), 0.5) / (weights @ looked), 1e-6, 1 - 1e-3)
 
     def excess(level: float) -> float:
         return float(np.average(expit(odds + level), weights=weights * looked) - rate)
@@ -167,7 +167,7 @@ def _level_for(odds: Floats, engaged: Array, looked: Floats, weights: Floats) ->
 class Doubt:
     """What is unsure about liking, as independent unknowns of one standard deviation each.
 
-    The first are mixes of the slopes, and the next scales them all. The rest are random mixes of the items' own effects, which
+    The first are mixes of the slopes. The rest are random mixes of the items' own effects, which
     keep the length of any difference between two arms (Johnson and Lindenstrauss 1984).
     """
 
@@ -179,9 +179,8 @@ class Doubt:
         variance, signs = liking * (1 - liking) / _PAIRS, preferences.signs(users, items) @ root
         of_slopes, turn = np.linalg.eigh(signs.T * variance @ signs)
         of_items = variance @ belief.doubts[items] ** 2 / sizes[1]
-        lasting = constants.LASTING_DOUBT * np.array(belief.slopes._replace(level=0))
-        self._axes = np.column_stack([root @ turn, lasting])
-        self.information = np.concatenate([of_slopes, [0], [of_items] * constants.ITEM_MIXES])
+        self._axes = root @ turn
+        self.information = np.append(of_slopes, [of_items] * constants.ITEM_MIXES)
         """How much one more random pair of a trial would add to each unknown's precision."""
 
     def sensitivity(self, preferences: Preferences, taken: Events, slack: Floats) -> Floats:

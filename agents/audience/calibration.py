@@ -11,7 +11,6 @@ from recloop.agents.audience.constants import (
     DEPLETION_TRIALS,
     FEWEST_TRIAL_EVENTS,
     LEAST_SLOPE,
-    LIKE_RATE,
     MOST_TILT,
     SAMPLE_ITEMS,
     SAMPLE_USERS,
@@ -37,7 +36,7 @@ class VisibilityCalibration:
     def __init__(
         self,
         start: Preferences,
-        like_rate: float | None,
+        like_rate: float,
         eligibility: Eligibility,
         activity: Array,
         pace: Array | None,
@@ -46,10 +45,10 @@ class VisibilityCalibration:
     ) -> None:
         """`activity` is each user's events so far, and `pace` how much they are about to engage.
 
-        Appeal is shifted to give the `like_rate`, if there is one. A `net` popularity already
+        Appeal is shifted to give the `like_rate`. A `net` popularity already
         allows for what users have had, and so is the `due` itself.
         """
-        self.eligibility, self._like_rate = eligibility, like_rate
+        self.eligibility, self.net, self._like_rate = eligibility, net, like_rate
         self._start, self._shares = start, start.popularity
         if pace is None:
             pace = sigmoid(float(start.belief.slopes.level) + start.leniency) ** (start.power - 1)
@@ -98,7 +97,7 @@ class VisibilityCalibration:
         A user's pull is the share of all events that they give to a unit of rate.
         """
         preferences = replace(self._start, strength=strength, appeal=self._start.appeal.copy())
-        pull, rate = self._pace, self._like_rate or LIKE_RATE
+        pull = self._pace
         for step in range(BALANCING_STEPS):
             liking = preferences.given(self._affinity, self._users[:, None], self._items)
             liking *= self._open
@@ -108,14 +107,13 @@ class VisibilityCalibration:
                 totals = take_rates @ visibility
                 pull = _share(self._pace, totals) / self._pace.sum()
             browsed = liking @ visibility
-            if browsed.any():
+            if step < BALANCING_STEPS - 1 and browsed.any():
                 liked = ((liking * liking) @ visibility)[browsed > 0] / browsed[browsed > 0]
                 rate = np.clip(
                     np.average(liked, weights=self._user_weights[browsed > 0]), 1e-3, 1 - 1e-3
                 )
-            if self._like_rate and step < BALANCING_STEPS - 1:
                 preferences.appeal[:] += logit(self._like_rate) - logit(rate)
-        return replace(preferences, like_rate=self._like_rate or float(rate)), pull, totals
+        return preferences, pull, totals
 
     def _visibility(self, preferences: Preferences, pull: Array, items: Ids) -> tuple[Array, Array]:
         """The visibility of any items, and the sampled users' rates of taking them."""
@@ -153,14 +151,13 @@ def allow_for_depletion(
     calibration: VisibilityCalibration,
     horizon: float,
     luck: RandomStream,
-    steepens: bool = False,
 ) -> Preferences:
     """Tilt towards the head until `horizon` events are as unequal as was forecast.
 
     The forecast takes events to be independent. But a hit soon runs out of users who both like it
     and have not seen it, so browsing flattens popularity; trial runs measure by how much.
     With a `net` popularity the trials hold newcomers' binges, in which every hit is seen. Only its
-    appeal can then give it more, so that is tilted too if it `steepens`.
+    appeal can then give it more, so that is tilted too.
     """
     pace, everyone = calibration.pace, first_ids(len(calibration.pace))
     wanted = (pace * (horizon / pace.sum()) + luck.of("rounding").uniform(everyone)).astype(
@@ -177,7 +174,7 @@ def allow_for_depletion(
 
     def tilted(tilt: float) -> Preferences:
         own = replace(preferences, visibility=preferences.visibility * popularity**tilt, tilt=tilt)
-        if not steepens:
+        if not calibration.net:
             return own
         return replace(own, appeal=own.appeal + tilt * preferences.log_shares, appeal_tilt=tilt)
 

@@ -26,8 +26,6 @@ LEVEL_DOUBT, KNOWN_LEVEL_DOUBT, UNKNOWN_LEVEL_DOUBT = 0.5, 0.1, 3.0
 POPULARITY_DOUBT, HEAD_DOUBT, BREADTH_DOUBT, LENIENCY_DOUBT = 0.2, 0.25, 0.7, 0.4
 TASTE_DOUBT, LEAST_TASTE_DOUBT = 0.4, 0.5
 """As a share of the fitted strength, and beside that."""
-LASTING_DOUBT = 0.25
-"""Of all slopes together, as a share. No trial removes it, since lists are unlike random pairs."""
 ITEM_DOUBT = 0.4
 """Of an item's log odds, beyond all that its signs give."""
 ITEM_MIXES = 32

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -37,10 +38,15 @@ _FAMILIES: dict[str, type[Taste]] = {
     "factors": LatentTaste,
     "neighbours": NeighbourhoodTaste,
 }
-_NO_ANSWERS = Answers()
 
 Reading = Callable[[Events], Preferences]
 """From a log to what it alone suggests of liking."""
+
+
+class Fit(NamedTuple):
+    logged: Preferences
+    """As the log has them. They steer browsing, and with no trial they are the truth."""
+    calibrated: Preferences | None
 
 
 def fit_preferences(
@@ -48,8 +54,8 @@ def fit_preferences(
     shape: tuple[int, int],
     options: AudienceOptions,
     pace: Array | None = None,
-    answers: Answers = _NO_ANSWERS,
-) -> Preferences:
+    answers: Answers | None = None,
+) -> Fit:
     """Learn to predict the end of each history from the rest, and apply that to the whole log.
 
     `pace` is how much each user will engage; without it, all are taken to visit equally often.
@@ -62,7 +68,7 @@ def fit_preferences(
 
 def fit_over_time(
     events: Events, shape: tuple[int, int], options: AudienceOptions, answers: Answers
-) -> Preferences:
+) -> Fit:
     """Learn to predict the end of the whole log, whose users stand for those who are to come.
 
     Tastes come out weaker than by the end of each history, which is often in the same sitting.
@@ -87,7 +93,7 @@ def fit_through_creators(
     options: AudienceOptions,
     pace: Array | None,
     answers: Answers,
-) -> Preferences:
+) -> Fit:
     """For items that soon expire, where what lasts is a taste for their creators."""
     # An item with no creator stands for itself.
     owners = np.where(creator_of < 0, np.arange(-shape[1], 0), creator_of)
@@ -127,24 +133,21 @@ def _finish(
     pace: Array | None,
     horizon: float,
     options: AudienceOptions,
-    answers: Answers,
+    answers: Answers | None,
     net: bool = False,
-) -> Preferences:
+) -> Fit:
     """Learn from any trial, and balance visibility for `horizon` events, none of them `had`."""
-    known, like_rate = read(events), options.like_rate
+    known, like_rate = read(events), options.like_rate or LIKE_RATE
     shape = len(known.leniency), len(known.appeal)
-    if learnt := _after_a_trial(known, read, events, options, answers):
-        known = learnt
-    else:
-        like_rate = like_rate or LIKE_RATE
     # Each seed draws its own hidden tastes, for which any one draw can stand here.
     start = replace(known, taste=known.taste.with_hidden(LUCK))
     eligibility = Eligibility.apart_from(had.matrix(shape))
     activity = np.bincount(events.users, minlength=shape[0])
     calibration = VisibilityCalibration(start, like_rate, eligibility, activity, pace, LUCK, net)
     preferences = calibration.preferences(known.strength)
-    preferences = allow_for_depletion(preferences, calibration, horizon, LUCK, net and not learnt)
-    return replace(preferences, taste=known.taste)
+    preferences = allow_for_depletion(preferences, calibration, horizon, LUCK)
+    calibrated = _after_a_trial(known, read, events, options, answers) if answers else None
+    return Fit(replace(preferences, taste=known.taste), calibrated)
 
 
 def _after_a_trial(

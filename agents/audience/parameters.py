@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recloop.agents.audience.answers import Answers, KnownLikes
+from recloop.agents.audience.answers import Answers
 from recloop.agents.audience.belief import Doubt
-from recloop.agents.audience.constants import LOWEST_LIKE_RATE, POSITION_BIAS
+from recloop.agents.audience.constants import APPEAL, LIKE_RATE, POSITION_BIAS
 from recloop.agents.audience.engagement import EngagementTypeModel, RatingModel
 from recloop.agents.audience.fitting import fit_over_time, fit_preferences, fit_through_creators
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.preferences import Preferences
 from recloop.agents.audience.trends import TrendResponse
+from recloop.agents.audience.truth import KnownLikes
 from recloop.arrays import NONE, Array, Floats, first_ids
 from recloop.core.catalogue import Catalogue
 from recloop.core.people import starting_follows
@@ -33,9 +34,12 @@ class AudienceParameters:
     """Each item's weight in a feed, where users have feeds."""
     trends: TrendResponse
     doubt: Doubt
+    calibrated: Preferences | None
+    """The truth after a trial. The `preferences` then only steer browsing."""
     likes: KnownLikes | None
-    """The real answers, where those are known. The preferences then only steer browsing."""
-    position_bias: float
+    """The real answers, where those are known."""
+    settled: dict[str, float]
+    """The value of each option that a scenario may leave unset."""
     hides: bool = True
     """Whether each seed adds its own draw of what the data does not show."""
 
@@ -63,25 +67,23 @@ class AudienceParameters:
         shape, templates = (int(users.max()) + 1, len(starting)), places.astype(np.int32)
         if len(starting) < len(templates):
             events = replace(events, items=templates[events.items])
-        answers, likes = answers or Answers(), None
-        bias = POSITION_BIAS if answers.position_bias is None else answers.position_bias
+        answers, likes = answers or Answers(events), None
         if answers.likes:
             likes = KnownLikes.of(answers.likes, data, users, catalogue.template_item)
-            answers = Answers(trial=likes.as_trial(first_ids(shape[0]), starting))
         if trial := answers.randomised:
             trial = trial.rows(~catalogue.new[trial.shown.items])
             shown = replace(trial.shown, items=templates[trial.shown.items])
-            answers = replace(answers, trial=replace(trial, shown=shown))
+            answers = Answers(events, None, replace(trial, shown=shown), answers.impressions)
         if catalogue.renewed:
-            preferences = fit_through_creators(
-                events, shape, data.creator_of[starting], options, pace, answers
-            )
+            creators = data.creator_of[starting]
+            fit = fit_through_creators(events, shape, creators, options, pace, answers)
         elif over_time:
-            preferences = fit_over_time(events, shape, options, answers)
+            fit = fit_over_time(events, shape, options, answers)
         else:
-            preferences = fit_preferences(events, shape, options, pace, answers)
-        doubt = Doubt(preferences)
-        preferences = preferences.for_items(templates).for_users(users)
+            fit = fit_preferences(events, shape, options, pace, answers)
+        doubt = Doubt(fit.calibrated or fit.logged)
+        preferences = fit.logged.for_items(templates).for_users(users)
+        calibrated = fit.calibrated and fit.calibrated.for_items(templates).for_users(users)
         ratings = engagement_types = None
         if events.ratings is not None:
             ratings = RatingModel.fit(events, events.ratings, shape)
@@ -100,26 +102,29 @@ class AudienceParameters:
         weights = data.item_counts[catalogue.template_item] * 1.0
         feed = _prominence(data, weights, preferences) if feeds else None
         trends = TrendResponse.fit(preferences, data.events, starting)
-        details = ratings, engagement_types, feed
-        return cls(catalogue, activity, preferences, *details, trends, doubt, likes, bias)
+        settled = {
+            "like_rate": options.like_rate or LIKE_RATE,
+            "appeal": APPEAL,
+            "position_bias": answers.position_bias or POSITION_BIAS,
+        }
+        details = ratings, engagement_types, feed, trends
+        return cls(catalogue, activity, preferences, *details, doubt, calibrated, likes, settled)
 
-    def draw(self, luck: RandomStream) -> Preferences:
-        """One seed's truth."""
+    def draw(self, luck: RandomStream) -> tuple[Preferences, Preferences | None]:
+        """One seed's `preferences` and `calibrated`."""
         known = self.preferences
-        return self.trends.made_up_for(known.with_hidden(luck), known) if self.hides else known
+        if not self.hides:
+            return known, self.calibrated
+        calibrated = self.calibrated and self.calibrated.with_hidden(luck)
+        return self.trends.made_up_for(known.with_hidden(luck), known), calibrated
 
     def as_fitted(self) -> "AudienceParameters":
-        """For a forecast of single pairs, to which hidden draws would only add noise."""
-        return replace(self, hides=False, likes=None)
+        """For a forecast of single pairs in browsing, to which hidden draws only add noise."""
+        return replace(self, hides=False, calibrated=None, likes=None)
 
     def settle(self, options: AudienceOptions) -> AudienceOptions:
         """With the fitted value for each option that is not set."""
-        fitted = {
-            "like_rate": max(self.preferences.like_rate, LOWEST_LIKE_RATE),
-            "appeal": 2 * float(self.preferences.belief.slopes.popularity),
-            "position_bias": self.position_bias,
-        }
-        unset = {name: own for name, own in fitted.items() if getattr(options, name) is None}
+        unset = {name: own for name, own in self.settled.items() if getattr(options, name) is None}
         return options.model_copy(update=unset)
 
 

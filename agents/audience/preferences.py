@@ -110,8 +110,6 @@ class Preferences:
     """2, or 1 if users take what they look at whether they like it or not."""
     noise: VisibilityNoise
     belief: Belief
-    like_rate: float = 0.0
-    """The share of what users come across that they like, once visibility is balanced."""
     tilt: float = 0.0
     """Visibility includes this power of `popularity`, to make up for hits running out."""
     appeal_tilt: float = 0.0

@@ -45,12 +45,7 @@ def backtest(scenario: Scenario, loaded: Dataset, runs: int, whole_time: bool) -
     It is compared over as many events as really came. With `whole_time`, it goes on until as much
     time has passed too, for the figure.
     """
-    prepared = prepare(scenario, loaded, "validate")
-    past, real, notes = cut_log(scenario, prepared.start)
-    # The past keeps no impressions, so what they settle is taken from the whole log.
-    answers, fitted = prepared.answers_for(prepared.listed), scenario.dynamics == "fitted"
-    options = answers.settle(scenario.audience, scenario.k, fitted)
-    scenario = scenario.model_copy(update={"audience": options})
+    past, real, notes = cut_log(scenario, prepare(scenario, loaded, "validate").start)
     count, cut = len(real.future), times_of(real.data.events)[-1]
     length = period_of(np.append(times_of(real.data.events), times_of(real.future)))[1] - cut
     length = length or float(times_of(real.future)[-1] - cut)

@@ -127,10 +127,6 @@ def _known_only(data: Dataset) -> Dataset:
         )
         return moved[(moved.users != NONE) & (moved.items != NONE)]
 
-    answered, trial = creators if data.answers_of_people else items, data.trial
-    if trial:
-        trial = trial.rows(users[trial.shown.users] & answered[trial.shown.items])
-        trial = replace(trial, shown=among(trial.shown, answered))
     tables = {"users": data.users[users], "creators": data.creators[creators]}
     undated = data.items[items].drop(columns=list(DATE_COLUMNS), errors="ignore")
     return replace(
@@ -141,8 +137,6 @@ def _known_only(data: Dataset) -> Dataset:
         events=among(data.events, items),
         follows=data.follows and among(data.follows, creators),
         ignored=None,
-        likes=data.likes and among(data.likes, answered),
-        trial=trial,
     )
 
 

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from recloop.agents.audience.answers import Answers
 from recloop.agents.audience.parameters import ActivityModel, AudienceParameters
 from recloop.arrays import first_ids
 from recloop.core.catalogue import Catalogue
@@ -31,7 +30,7 @@ from recloop.scenarios.config.overrides import DEFAULT, ScenarioSource, build_sc
 from recloop.scenarios.config.scenario import Scenario
 from recloop.scenarios.runner.load import DataSource, load_for
 from recloop.scenarios.runner.loop import make_state
-from recloop.scenarios.runner.prepare import prepare, segments_of
+from recloop.scenarios.runner.prepare import prepare, segments_of, without_answers
 from recloop.scenarios.studies.backtest import backtest
 from recloop.scenarios.studies.cut import can_be_cut
 from recloop.scenarios.studies.likelihood import held_out_likelihoods
@@ -65,11 +64,16 @@ def validate_on(scenario: Scenario, data: Dataset, quick: bool = False) -> Valid
     """`quick` is for the check that comes with a study."""
     held_out = scenario.validation.test_share * len(data.events)
     runs = _RUNS if quick else int(np.clip(_SIMULATED_EVENTS // held_out, _RUNS, _MOST_RUNS))
+    # Browsing goes by the log alone, and by what any real answers settle of the options.
+    prepared = prepare(scenario, data, "validate")
+    answers, fitted = prepared.answers_for(prepared.listed), scenario.dynamics == "fitted"
+    options = answers.settle(scenario.audience, scenario.k, fitted)
+    browsing, log = scenario.model_copy(update={"audience": options}), without_answers(data)
     with threadpool_limits(1):
         if scenario.validation.split == "time" and can_be_cut(scenario, data):
-            found = backtest(scenario, data, runs, whole_time=not quick)
+            found = backtest(browsing, log, runs, whole_time=not quick)
         else:
-            found = _by_history(scenario, data, runs)
+            found = _by_history(browsing, log, runs)
         rates = held_out_response(scenario, data, found.notes)
     if not rates:
         return found
@@ -80,13 +84,11 @@ def validate_on(scenario: Scenario, data: Dataset, quick: bool = False) -> Valid
 def _by_history(scenario: Scenario, data: Dataset, runs: int) -> Validation:
     """Each user browses alone for as many events as were held out of their history."""
     repeats = bool(scenario.audience.repeats) and not scenario.of_people
-    prepared = prepare(scenario, data, "validate")
-    past, future, notes = divide(scenario, prepared.listed.data, repeats)
-    answers = replace(prepared.answers_for(prepared.listed), impressions=None)
+    past, future, notes = divide(scenario, prepare(scenario, data, "validate").listed.data, repeats)
     notes.append(f"Simulated values are the mean of {runs} runs.")
     eligibility, everyone = starting_eligibility(past, repeats), first_ids(len(past.users))
     wanted = np.bincount(future.users, minlength=len(everyone))
-    parameters, simulated = fit_audience(scenario, past, answers), []
+    parameters, simulated = fit_audience(scenario, past), []
     for seed in range(scenario.seed, scenario.seed + runs):
         listed = make_state(scenario, [parameters], [parameters.catalogue], Log(past), seed).listed
         visit = Visit(1, everyone, eligibility, listed.luck)
@@ -140,9 +142,7 @@ def divide(
     return past, future, notes
 
 
-def fit_audience(
-    scenario: Scenario, past: Dataset, answers: Answers | None = None
-) -> AudienceParameters:
+def fit_audience(scenario: Scenario, past: Dataset) -> AudienceParameters:
     """The audience of a run, but with each user going on at the pace of their history."""
     options = scenario.audience.for_people() if scenario.of_people else scenario.audience
     events = past.events if options.repeats else past.events.distinct()
@@ -153,7 +153,6 @@ def fit_audience(
         options,
         False,
         pace,
-        answers=answers,
     )
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 WITHIN, UNSURE, OVER = "within", "unsure", "over"
 PLAUSIBLE = 1.645
 """Standard deviations to each side, which hold nine in ten of the audiences thought possible."""
+LASTING_DOUBT = 0.25
+"""A share of the cost, for the audience's form: about how far it is off on KuaiRec after a trial."""
 _TRIAL_SIZES = np.outer(10 ** np.arange(3, 8), [1, 2, 5]).ravel()
 
 
@@ -39,6 +41,9 @@ class Costs:
         """The cost, its interval and its plausible range, and what they say of the budget."""
         cost, low, high = interval_of(0.0 - relative(self.brought(cells), self.brought(paired)))
         spread, information = self._doubt(cells, paired)
+        if len(spread) and cost < 1:
+            spread = np.append(spread, LASTING_DOUBT * np.log1p(-cost))
+            information = np.append(information, 0)
         # The audience's doubt is a factor on what the lists bring, and independent of the noise.
         reach, noise = PLAUSIBLE * np.linalg.norm(spread), 0 if isnan(low) else high - cost
         best = cost - np.hypot((1 - cost) * np.expm1(reach), noise)
