@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from recloop.agents.audience import motives
-from recloop.agents.audience.browsing import browse, browse_until, mix_in_source
+from recloop.agents.audience.browsing import Finding, browse_until, mix_in_source
 from recloop.agents.audience.choice import Opinions, attention, look, take
+from recloop.agents.audience.constants import ROOM_FOR_ANSWERS
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.parameters import AudienceParameters
 from recloop.agents.audience.preferences import Preferences
@@ -15,7 +16,7 @@ from recloop.agents.audience.sessions import plan_pages, without_seen
 from recloop.agents.audience.truth import AsLogged, following
 from recloop.agents.base import Component
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask, first_ids
-from recloop.core.contracts import Feedback, Liking, Pages, Visit, page_keys
+from recloop.core.contracts import Feedback, Pages, Visit, page_keys
 from recloop.core.state import Inventory, State
 from recloop.events import Events
 from recloop.random_stream import RandomStream
@@ -94,13 +95,16 @@ class Audience(Component):
         fitted = self._inventory.demand is not None
         repeats = self._inventory.repeats and not fitted
         exploring = self._among_untried(visit) if repeats else visit
-        guide: Liking = self
+        finding = Finding(self, self.preferences)
         if self._calibrated and type(self).liking is Audience.liking:
-            guide = AsLogged(self.preferences, self._believed, self.parameters.likes, self._private)
-        pages = browse(exploring, k, self._visibility, guide, long=fitted)
+            steered = AsLogged(
+                self.preferences, self._believed, self.parameters.likes, self._private
+            )
+            finding = Finding(steered, self.preferences, ROOM_FOR_ANSWERS)
+        pages = finding.browse(exploring, k, self._visibility, long=fitted)
         if repeats and (spent := ~pages.filled[:, -1]).any():  # who have tried everything
             again = replace(visit, users=visit.users[spent])
-            pages.items[spent] = browse(again, k, self._visibility, guide).items
+            pages.items[spent] = finding.browse(again, k, self._visibility).items
         if self.parameters.prominence is not None:
             self._add_feed(pages, visit, self.parameters.prominence)
         if repeats:

@@ -1,6 +1,7 @@
 """What users come across when nothing is recommended."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,7 @@ from recloop.agents.audience.constants import (
     MOST_PAGES,
     PROPOSALS_A_SLOT,
 )
+from recloop.agents.audience.preferences import Preferences
 from recloop.arrays import NONE, Array, Counts, Floats, Ids, Mask
 from recloop.compiled import compiled
 from recloop.core.contracts import Liking, Visit
@@ -25,6 +27,31 @@ from recloop.threads import in_pieces
 
 _USERS_AT_ONCE = 2048
 Sparse = tuple[Ids, Ids, Floats]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A liking as a share of its ceiling: the chance to stop at an item that is proposed by appeal.
+
+    To propose by visibility alone, and stop by liking, is the same with many more proposals.
+    """
+
+    truth: Liking
+    preferences: Preferences
+    room: float = 1.0
+    """A factor on the ceiling."""
+
+    def browse(self, visit: Visit, k: int, visibility: Floats, long: bool = False) -> Lists:
+        return browse(visit, k, visibility * self.preferences.plain_odds[1], self, long)
+
+    def liking(self, users: Ids, items: Ids) -> Floats:
+        return self._share(self.truth.liking(users, items), users, items)
+
+    def liking_table(self, users: Ids, items: Ids) -> Array:
+        return self._share(self.truth.liking_table(users, items), users[:, None], items)
+
+    def _share(self, liking: Array, users: Array, items: Ids) -> Array:
+        return np.minimum(liking / (self.room * self.preferences.ceiling(users, items)), 1)
 
 
 def browse(visit: Visit, k: int, visibility: Floats, truth: Liking, long: bool = False) -> Lists:

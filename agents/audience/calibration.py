@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
-from recloop.agents.audience.browsing import browse, browse_until
+from recloop.agents.audience.browsing import Finding, browse_until
 from recloop.agents.audience.constants import (
     BALANCING_STEPS,
     DEPLETION_TRIALS,
@@ -96,29 +96,31 @@ class VisibilityCalibration:
 
         A user's pull is the share of all events that they give to a unit of rate.
         """
-        preferences = replace(self._start, strength=strength, appeal=self._start.appeal.copy())
+        preferences = replace(self._start, strength=strength)
         pull = self._pace
         for step in range(BALANCING_STEPS):
             liking = preferences.given(self._affinity, self._users[:, None], self._items)
             liking *= self._open
-            take_rates = liking**preferences.power
+            found, take_rates = preferences.rates(liking, self._users[:, None], self._items)
             for _ in range(2):
                 visibility = _share(self._sampled_due, pull @ take_rates)
                 totals = take_rates @ visibility
                 pull = _share(self._pace, totals) / self._pace.sum()
-            browsed = liking @ visibility
+            browsed = found @ visibility
             if step < BALANCING_STEPS - 1 and browsed.any():
-                liked = ((liking * liking) @ visibility)[browsed > 0] / browsed[browsed > 0]
+                liked = ((found * liking) @ visibility)[browsed > 0] / browsed[browsed > 0]
                 rate = np.clip(
                     np.average(liked, weights=self._user_weights[browsed > 0]), 1e-3, 1 - 1e-3
                 )
-                preferences.appeal[:] += logit(self._like_rate) - logit(rate)
+                shift = float(logit(self._like_rate) - logit(rate))
+                preferences = replace(preferences, appeal=preferences.appeal + shift)
         return preferences, pull, totals
 
     def _visibility(self, preferences: Preferences, pull: Array, items: Ids) -> tuple[Array, Array]:
         """The visibility of any items, and the sampled users' rates of taking them."""
         affinity, is_open = self._tables(items)
-        take_rates = preferences.given(affinity, self._users[:, None], items) ** preferences.power
+        pairs = self._users[:, None], items
+        take_rates = preferences.rates(preferences.given(affinity, *pairs), *pairs)[1]
         # An item that the whole sample has seen is judged as if they had not.
         is_open[:, pull @ is_open == 0] = 1
         take_rates *= is_open
@@ -179,7 +181,7 @@ def allow_for_depletion(
         return replace(own, appeal=own.appeal + tilt * preferences.log_shares, appeal_tilt=tilt)
 
     def trial(preferences: Preferences, luck: RandomStream) -> float:
-        visibility = preferences.visibility
+        visibility, finding = preferences.visibility, Finding(preferences, preferences)
 
         def takes(seen: Events) -> Array:
             liking = preferences.liking(seen.users, seen.items) ** (preferences.power - 1)
@@ -187,7 +189,7 @@ def allow_for_depletion(
 
         start = Visit(1, everyone, calibration.eligibility, luck)
         _, engaged = browse_until(
-            start, wanted, lambda visit, k: browse(visit, k, visibility, preferences), takes
+            start, wanted, lambda visit, k: finding.browse(visit, k, visibility), takes
         )
         return CountStatistics.of(np.bincount(engaged.items, minlength=len(visibility))).gini
 

@@ -12,6 +12,8 @@ LIKE_RATE, LOWEST_LIKE_RATE = 0.15, 0.002
 """The share of what users come across that they like. With less, a visit takes too many pages."""
 POSITION_BIAS = 1.0
 """The discount of NDCG, which Zhu et al. (2021) also take for the chance of a look."""
+MOST_LIFT = 5.0
+"""Taste makes an item at most this many times as easy to come across, which keeps draws cheap."""
 LATENT_WEIGHT, WALK_WEIGHT = 0.16, 0.24
 """Of the two families in the blend."""
 HIDDEN_TASTE = 0.5
@@ -37,6 +39,8 @@ BREADTH_PRIOR_EVENTS = 10
 """An item's breadth is pulled towards none, as if by this many more events."""
 LIKES_SAMPLED = 400_000
 """Pairs of `data.likes` by which browsing is fitted to them."""
+ROOM_FOR_ANSWERS = 4
+"""How many times `MOST_LIFT` a pair may weigh in browsing, once its real answer is counted."""
 MOST_RANKED = 2_000_000
 """Impressions from which position bias is fitted. More would only take longer."""
 CLEAR_BIAS, WIDEST_BIAS_ERROR = 3, 0.25
@@ -50,7 +54,7 @@ FEWEST_HELD_OUT = 20
 """With fewer held-out events, plain popularity is the better guess."""
 MOST_SCORED = 10_000
 """Held-out events by which the strength of taste is chosen. More would only take longer."""
-STRONGEST_TASTE = 30.0
+STRONGEST_TASTE = 50.0
 """The end of the search for that strength, by which liking is all but 0 or 1."""
 UNSEEN_ITEM_EVENTS = 0.5
 """What an item with no events counts as, so that it can still be come across."""
@@ -130,8 +134,8 @@ FAINTEST = 1 / 20
 
 # Browsing. These bound the work, and leave the distribution of the draws as it is.
 
-BROWSE_PASSES, PROPOSALS_A_SLOT = 12, 3
-"""At the default like rate, a pass fills about one page. Users left short get an exact draw."""
+BROWSE_PASSES, PROPOSALS_A_SLOT = 12, 4
+"""Two passes fill most pages. Users left short get an exact draw."""
 LONG_PASS = 1000
 """Proposals in each further pass, which in a large catalogue are cheaper than the exact draw."""
 MIX_ATTEMPTS = 12

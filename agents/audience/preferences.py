@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 from scipy.special import ndtri
 
-from recloop.agents.audience.constants import FAINTEST
+from recloop.agents.audience.constants import FAINTEST, MOST_LIFT
 from recloop.arrays import Array, Floats, Ids, Singles, first_ids
 from recloop.events import Events
 from recloop.random_stream import RandomStream
@@ -94,7 +94,8 @@ class Preferences:
     """A user likes an item with chance L = sigmoid(appeal + leniency + strength x affinity).
 
     Browsing alone, they come across it in proportion to visibility x L, and so engage with it in
-    proportion to visibility x L^2. It is this product that is fitted to the log.
+    proportion to visibility x L^2. It is this product that is fitted to the log. The first L has
+    a `ceiling`.
     """
 
     taste: Taste
@@ -120,6 +121,21 @@ class Preferences:
 
     def liking_table(self, users: Ids, items: Ids) -> Array:
         return self.given(self.taste.affinity_table(users, items), users[:, None], items)
+
+    def ceiling(self, users: Array, items: Array) -> Array:
+        """The most that liking counts for in coming across an item. The arguments broadcast."""
+        of_users, of_items = self.plain_odds
+        return of_users[users] * of_items[items]
+
+    def rates(self, liking: Array, users: Array, items: Array) -> tuple[Array, Array]:
+        """For a unit of visibility, how often pairs of this liking are come across, and taken."""
+        found = np.minimum(liking, self.ceiling(users, items))
+        return found, found * liking if self.power == 2 else found
+
+    @cached_property
+    def plain_odds(self) -> tuple[Array, Array]:
+        """The users' and the items' factors of `MOST_LIFT` x the odds with no taste."""
+        return MOST_LIFT * np.exp(self.leniency), np.exp(self.appeal.clip(-30, 30))
 
     @cached_property
     def log_shares(self) -> Singles:

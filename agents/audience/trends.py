@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
+from recloop.agents.audience.constants import MOST_LIFT
 from recloop.agents.audience.preferences import Preferences, centred_logs, sigmoid
 from recloop.arrays import Array, Floats, Ids
 from recloop.events import Events
@@ -20,7 +21,7 @@ class TrendResponse:
     level: float
     """The appeal at the mean log share of engagement, apart from the item's own."""
     log_moments: Floats
-    """At each of `_LEVELS` of appeal, the log of users' mean liking, and of its square."""
+    """At each of `_LEVELS` of appeal, the log of the rates of finding an item, and of liking it."""
     like_odds: float
     """The log odds that what is come across is liked, as `_like_odds` has them at the start."""
     reach: Floats
@@ -32,8 +33,10 @@ class TrendResponse:
         generator = np.random.default_rng(0)
         users, items = (generator.choice(ids, _PAIRS) for ids in (events.users, events.items))
         spread = preferences.strength * preferences.taste.affinity(users, items)
-        liking = sigmoid(_LEVELS[:, None] + spread + preferences.leniency[users])
-        log_moments = np.log([(liking**power).mean(axis=1) for power in (1, 2)])
+        plain = _LEVELS[:, None] + preferences.leniency[users]
+        liking = sigmoid(plain + spread)
+        found = np.minimum(liking, MOST_LIFT * np.exp(plain))
+        log_moments = np.log([found.mean(axis=1), (found * liking).mean(axis=1)])
         shares = preferences.popularity.astype(np.float64)
         common = preferences.appeal - preferences.own_appeal
         level = float(np.average(common[starting], weights=shares[starting]))

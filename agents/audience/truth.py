@@ -75,4 +75,4 @@ class AsLogged:
         logged, real = (own.given(affinity, users, items) for own in (self.logged, self.calibrated))
         liked = known > 0 if self.likes else known < real
         ratios = np.where(liked, logged / real, (1 - logged) / (1 - real).clip(1e-6))
-        return np.minimum(logged * ratios, 1)
+        return self.logged.rates(logged, users, items)[0] * ratios

@@ -46,10 +46,11 @@ def held_out_likelihoods(
     blocks = min(len(users), 1 + len(users) * len(items) // _BLOCK_CELLS)
     for block in np.array_split(users, blocks):
         is_open = eligibility.table(block)
-        take_rates = truth.liking_table(block, items) ** preferences.power
+        take_rates = preferences.rates(truth.liking_table(block, items), block[:, None], items)[1]
         totals[block, 0] = (is_open * take_rates) @ preferences.visibility
         totals[block, 1:] = is_open @ plain
-    take_rates = truth.liking(future.users, future.items) ** preferences.power
+    pairs = future.users, future.items
+    take_rates = preferences.rates(truth.liking(*pairs), *pairs)[1]
     rates = np.column_stack(
         [take_rates * preferences.visibility[future.items], plain[future.items]]
     )

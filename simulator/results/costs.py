@@ -18,7 +18,7 @@ WITHIN, UNSURE, OVER = "within", "unsure", "over"
 PLAUSIBLE = 1.645
 """Standard deviations to each side, which hold nine in ten of the audiences thought possible."""
 LASTING_DOUBT = 0.25
-"""A share of the cost, for the audience's form: about how far it is off on KuaiRec after a trial."""
+"""A share of the cost, for the audience's form: about how far off it is after a large trial."""
 _TRIAL_SIZES = np.outer(10 ** np.arange(3, 8), [1, 2, 5]).ravel()
 
 
