@@ -159,7 +159,7 @@ def allow_for_depletion(
     The forecast takes events to be independent. But a hit soon runs out of users who both like it
     and have not seen it, so browsing flattens popularity; trial runs measure by how much.
     With a `net` popularity the trials hold newcomers' binges, in which every hit is seen. Only its
-    appeal can then give it more, so that is tilted too.
+    appeal can then give it more, so that is tilted, and not visibility.
     """
     pace, everyone = calibration.pace, first_ids(len(calibration.pace))
     wanted = (pace * (horizon / pace.sum()) + luck.of("rounding").uniform(everyone)).astype(
@@ -175,10 +175,10 @@ def allow_for_depletion(
         return CountStatistics.expected(rates * (wanted.sum() / rates.sum())).gini
 
     def tilted(tilt: float) -> Preferences:
-        own = replace(preferences, visibility=preferences.visibility * popularity**tilt, tilt=tilt)
         if not calibration.net:
-            return own
-        return replace(own, appeal=own.appeal + tilt * preferences.log_shares, appeal_tilt=tilt)
+            return replace(preferences, visibility=preferences.visibility * popularity**tilt)
+        appeal = preferences.appeal + tilt * preferences.log_shares
+        return replace(preferences, appeal=appeal, tilt=tilt)
 
     def trial(preferences: Preferences, luck: RandomStream) -> float:
         visibility, finding = preferences.visibility, Finding(preferences, preferences)

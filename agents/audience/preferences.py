@@ -112,9 +112,7 @@ class Preferences:
     noise: VisibilityNoise
     belief: Belief
     tilt: float = 0.0
-    """Visibility includes this power of `popularity`, to make up for hits running out."""
-    appeal_tilt: float = 0.0
-    """Appeal includes this much more of its logarithm, for the same reason."""
+    """Appeal includes this much more of its log share, to make up for hits running out."""
 
     def liking(self, users: Ids, items: Ids) -> Floats:
         return self.given(self.taste.affinity(users, items), users, items).astype(np.float64)

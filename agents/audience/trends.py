@@ -44,7 +44,7 @@ class TrendResponse:
         log_shares = preferences.log_shares - preferences.log_shares[starting] @ shares[starting]
         appeal = response._appeal(preferences, log_shares)
         take_rates = response._moment(appeal, preferences.power)
-        reach = preferences.visibility * take_rates / shares ** (1 + preferences.tilt)
+        reach = preferences.visibility * take_rates / shares
         like_odds = response._like_odds(appeal[starting], (shares / take_rates)[starting])
         return replace(response, like_odds=like_odds, reach=reach)
 
@@ -53,8 +53,8 @@ class TrendResponse:
         shares = attention / (attention.sum() or 1)
         log_shares = centred_logs(shares)
         appeal = self._appeal(preferences, log_shares)
-        due = self.reach * shares ** (1 + preferences.tilt)
-        steepening = preferences.appeal_tilt * log_shares
+        due = self.reach * shares
+        steepening = preferences.tilt * log_shares
         if shares.any():  # attention that is more spread out would lower the like rate
             visibility = due / self._moment(appeal, preferences.power)
             appeal += self.like_odds - self._like_odds(appeal + steepening, visibility)

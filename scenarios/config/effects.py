@@ -240,6 +240,13 @@ _RULES = (
         True,
     ),
     Rule(
+        ("data.impressions",),
+        lambda at: at.data.ignored is not None,
+        "this log has no items that were shown and ignored",
+        ("data.*",),
+        True,
+    ),
+    Rule(
         ("data.like_rating",),
         lambda at: at.data.likes or at.data.trial,
         "it needs data.likes or data.trial",

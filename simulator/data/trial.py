@@ -19,5 +19,5 @@ class Trial:
         return Trial(self.shown[chosen], self.engaged[chosen])
 
     def is_in(self, log: Events) -> bool:
-        """Whether the log has recorded the trial too: most of its engagements are there."""
-        return bool(2 * self.shown[self.engaged].isin(log).sum() > self.engaged.sum())
+        """Whether the log has recorded the trial too: nearly all its engagements are there."""
+        return bool(self.shown[self.engaged].isin(log).sum() > 0.9 * self.engaged.sum())

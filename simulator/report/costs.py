@@ -1,7 +1,7 @@
 """What each fix costs, and which to take, in a table and in words."""
 
 from collections.abc import Mapping
-from math import isinf, isnan
+from math import inf, isnan
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,6 @@ UNITS = {
     "events": "all engagement",
 }
 _VERDICTS = {"within": "within", "unsure": "may be over", "over": "over"}
-_MOST_PAIRS = "50,000,000"
 
 Row = Mapping[Any, Any]
 
@@ -45,18 +44,19 @@ def cost_section(results: Results, room: int, mark: str = "") -> Section | None:
             row["against"],
             _VERDICTS[row["budget"]],
             number(row["change"], "+.3f"),
-            number(row["cost"], ".1%"),
+            number(row["cost"], "z.1%"),
             _span(row["cost_low"], row["cost_high"]),
             _span(row["cost_best"], row["cost_worst"]),
             number(row["engagement"], "+.1%"),
-            *[number(row["offline_loss"], ".1%")] * offline,
+            *[number(row["offline_loss"], "z.1%")] * offline,
         ]
         for row in shown.to_dict("records")
     ]
     headers = ["fix", "against", f"{_share(budget_of(results))} budget", "gini", f"cost{mark}"]
     headers += ["interval", "plausible", f"engaged{mark}", *["offline"] * offline]
     key = [
-        f"cost is the loss in {UNITS[unit_of(results)]}; below 0, it is a gain. interval is noise.",
+        f"cost is the loss in {UNITS[unit_of(results)]}; below 0, it is a gain.",
+        "interval is where 95% of repeats of the study would land.",
         _of_the_range(results),
         "engaged is the change in all engagement, browsing included.",
         *["offline is the loss in precision on held-out events, which favours hits."] * offline,
@@ -113,29 +113,30 @@ def _rival(pick: Row, rival: Row | None, budget: float) -> str:
     """Of the least biased that is not surely over the budget, if that is another."""
     if rival is None or rival["budget"] != UNSURE or rival["case"] == pick["case"]:
         return ""
-    pairs = rival["trial_pairs"]
-    needs = [] if isnan(pairs) or not pairs else [f"a trial of about {pairs:,.0f} random pairs"]
-    if not needs or rival["cost_low"] <= budget <= rival["cost_high"]:
-        needs.append("more seeds")
-    remedy = f"To tell, it would take {' and '.join(needs)}."
-    if isinf(pairs):
-        remedy = f"That is so near the budget that {_MOST_PAIRS} random pairs would not tell."
+    pairs, slots, ways = rival["trial_pairs"], rival["test_slots"], []
+    noisy = not rival["cost_high"] < budget and not budget < rival["cost_low"]
+    if 0 < pairs < inf:
+        ways.append(f"a trial of about {pairs:,.0f} random pairs{' and more seeds' * noisy}")
+    elif pairs != inf:
+        ways.append("more seeds")
+    if slots < inf:
+        ways.append(f"a live test of the two, on about {slots:,.0f} slots each")
+    remedy = f" To tell would take {', or '.join(ways)}." if ways else ""
     return (
         f" {rival['case']} has less, at {number(rival['value'])}, but may be over the budget: "
-        f"it {_costs(rival)}. {remedy}"
+        f"it {_costs(rival)}.{remedy}"
     )
 
 
 def _costs(row: Row) -> str:
     loss = row["offline_loss"]
-    offline = "" if isnan(loss) else f"; offline, {loss:.1%} of precision"
-    return (
-        f"costs {row['cost']:.1%} (plausibly {_span(row['cost_best'], row['cost_worst'])}{offline})"
-    )
+    offline = "" if isnan(loss) else f"; offline, {loss:z.1%} of precision"
+    plausible = _span(row["cost_best"], row["cost_worst"])
+    return f"costs {row['cost']:z.1%} (plausibly {plausible}{offline})"
 
 
 def _span(low: float, high: float) -> str:
-    return "-" if isnan(low) else f"{low * 100:.1f} to {high:.1%}"
+    return "-" if isnan(low) else f"{low * 100:z.1f} to {high:z.1%}"
 
 
 def _share(budget: float) -> str:

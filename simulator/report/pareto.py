@@ -28,16 +28,11 @@ def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> F
     shown = [everywhere[round(place)] for place in places]
     title = f"{study_label(results)}: what less bias costs"
     with panels(2 * len(shown), title, columns=2, size=(4.6, 3.8)) as (figure, axes):
-        for place, (where, rows) in enumerate(shown):
+        for place, (where, own) in enumerate(shown):
             left, right = axes[2 * place : 2 * place + 2]
             # The control lies so far off that it would squeeze the others into a corner.
-            control = rows["arm"] == CONTROL
-            leader = rows.loc[
-                rows.loc[
-                    rows["possible"] if rows["possible"].any() else ~control, "brought"
-                ].idxmax()
-            ]
-            rows = _against(rows, leader["brought"])
+            control = own["arm"] == CONTROL
+            rows, leader = _on_one_scale(own)
             for panel, gain, pattern in ((left, "utility", ".3f"), (right, "cost", "+.1%")):
                 _draw(panel, results, rows[~control], gain)
                 panel.set_xlabel(measure_name(metric, basis))
@@ -46,9 +41,7 @@ def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> F
                     text = f"{CONTROL} is at {row['value']:.3f}, {row[gain]:{pattern}}"
                     panel.set_title(text, loc="right", fontsize=8, color="#666666")
             left.set_ylabel("Utility: mean liking of the listed items")
-            right.set_ylabel(
-                fill(f"{UNITS[unit_of(results)].capitalize()}, against {leader['case']}", 40)
-            )
+            right.set_ylabel(fill(f"{UNITS[unit_of(results)].capitalize()}, against {leader}", 40))
             right.yaxis.set_major_formatter(PercentFormatter(1))
         more = f" {len(shown)} of {len(everywhere)} settings." if everywhere[_MOST_ROWS:] else ""
         values = " Labels: grid values on the front." if results.experiment.grid else ""
@@ -58,14 +51,17 @@ def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> F
     return figure
 
 
-def _against(rows: pd.DataFrame, most: float) -> pd.DataFrame:
-    """With each cost as a change from `most`, so that all models stand on one scale."""
-    change, scale = rows["brought"] / most - 1, rows["brought"] / (1 - rows["cost"]) / most
-    return rows.assign(
+def _on_one_scale(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """With each cost as a change from the reference that brings most, and the name of that."""
+    references = (rows["brought"] / (1 - rows["cost"])).replace(np.inf, np.nan).fillna(0)
+    most = references.max() or np.nan
+    change, scale = rows["brought"] / most - 1, references / most
+    changes = rows.assign(
         cost=change,
         cost_low=change - scale * (rows["cost_worst"] - rows["cost"]),
         cost_high=change + scale * (rows["cost"] - rows["cost_best"]),
     )
+    return changes, rows.loc[references.idxmax(), "against"]
 
 
 def _draw(panel: Axes, results: Results, rows: pd.DataFrame, gain: str) -> None:

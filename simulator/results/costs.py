@@ -9,7 +9,7 @@ import numpy as np
 from recloop.arrays import Floats
 from recloop.results.cases import OFFLINE, PLAIN, Cell
 from recloop.results.comparison import interval_of
-from recloop.results.outcomes import Outcomes, relative
+from recloop.results.outcomes import Outcomes, mean, relative
 
 if TYPE_CHECKING:
     from recloop.results.results import Results
@@ -19,7 +19,10 @@ PLAUSIBLE = 1.645
 """Standard deviations to each side, which hold nine in ten of the audiences thought possible."""
 LASTING_DOUBT = 0.25
 """A share of the cost, for the audience's form: about how far off it is after a large trial."""
-_TRIAL_SIZES = np.outer(10 ** np.arange(3, 8), [1, 2, 5]).ravel()
+_POWERFUL = 2.8
+"""Standard errors at which a two-sided test at 5% finds a difference four times in five."""
+_SIZES = np.append(0, np.outer(10.0 ** np.arange(3, 15), [1, 2, 5]))
+_LARGEST_TRIAL = 1e8
 
 
 class Costs:
@@ -40,6 +43,8 @@ class Costs:
     ) -> dict[str, Any]:
         """The cost, its interval and its plausible range, and what they say of the budget."""
         cost, low, high = interval_of(0.0 - relative(self.brought(cells), self.brought(paired)))
+        # Where a repeat of the study would land. It has its own error, as large as this one's.
+        low, high = (cost + 2**0.5 * (end - cost) for end in (low, high))
         spread, information = self._doubt(cells, paired)
         if len(spread) and cost < 1:
             spread = np.append(spread, LASTING_DOUBT * np.log1p(-cost))
@@ -49,15 +54,20 @@ class Costs:
         best = cost - np.hypot((1 - cost) * np.expm1(reach), noise)
         worst = cost + np.hypot((1 - cost) * np.expm1(-reach), noise)
         same = [cell.key for cell in cells] == [cell and cell.key for cell in paired]
-        verdict, trial = UNSURE, nan
+        verdict, trial, test = UNSURE, nan, nan
         if same or not isnan(low):
             verdict = WITHIN if worst <= budget else OVER if best > budget else UNSURE
-        if verdict == UNSURE and reach and max(cost, budget) < 1:
-            trial = _trial_size(spread, information, abs(np.log((1 - cost) / (1 - budget))))
+        if verdict == UNSURE and (gap := abs(cost - budget)):
+            rate = mean(self.outcomes.of(paired, "engagement_rate", "exposure"))
+            test = _rounded_up(2 * (_POWERFUL / gap) ** 2 * (1 - rate) / (rate or nan))
+            if reach and cost < 1:
+                # If noise alone spans the budget, more seeds are taken to remove it.
+                room = (gap**2 - noise**2) ** 0.5 if noise < gap else gap
+                trial = _trial_size(spread, information, room / (1 - cost))
         return {
             **{"cost": cost, "cost_low": low, "cost_high": high},
             **{"cost_best": float(best), "cost_worst": float(min(worst, 1))},
-            **{"budget": verdict, "trial_pairs": trial},
+            **{"budget": verdict, "trial_pairs": trial, "test_slots": test},
             "offline_loss": 1 - self._precision(cells) / (self._precision(paired) or nan),
         }
 
@@ -91,6 +101,10 @@ def unit_of(results: "Results") -> str:
 
 def _trial_size(spread: Floats, information: Floats, gap: float) -> float:
     """The random pairs after which the doubt would be less than the gap. 0 if it already is."""
-    sizes = np.append(0, _TRIAL_SIZES)
+    sizes = _SIZES[_SIZES <= _LARGEST_TRIAL]
     reaches = PLAUSIBLE * np.sqrt((spread**2 / (1 + np.outer(sizes, information))).sum(axis=1))
-    return float(sizes[reaches < gap][0]) if (reaches < gap).any() else inf
+    return float(sizes[reaches < gap].min(initial=inf))
+
+
+def _rounded_up(size: float) -> float:
+    return nan if isnan(size) else float(_SIZES[size <= _SIZES].min(initial=inf))
