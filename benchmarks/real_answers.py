@@ -16,7 +16,8 @@ from scipy import sparse
 from scipy.stats import kendalltau
 
 import recloop
-from recloop.agents.audience import constants
+from recloop.agents.audience import answers, constants
+from recloop.agents.audience.answers import Answers
 from recloop.agents.registry import find
 from recloop.core.log import Log
 
@@ -25,7 +26,12 @@ STARTS = ("skewed", "even")
 WORLDS = {"fixed": {"dynamics": "fixed", "rounds": 10}, "fitted": {"rounds": 20}}
 TRIAL_PAIRS = 20_000
 SEEDS = 5
-DEFAULTS = {"appeal": "APPEAL", "breadth": "BREADTH", "activity": "LENIENCY"}
+DEFAULTS = {
+    "appeal": (constants, "APPEAL"),
+    "breadth": (constants, "BREADTH"),
+    "activity": (constants, "LENIENCY"),
+    "like_rate": (answers, "LIKE_RATE"),
+}
 
 
 def with_trials(folder: Path) -> dict[str, dict[str, Any]]:
@@ -54,7 +60,8 @@ def slopes(folder: Path) -> pd.DataFrame:
     for name, data in with_trials(folder).items():
         audience = environment(data).state.listed.audience
         real, assumed = audience.parameters.calibrated, audience.parameters.preferences
-        found = real.belief.slopes
+        log = audience.parameters.catalogue.data
+        found, had = real.belief.slopes, Answers.of(log, log).had
         effects = (
             real.own_appeal - found.breadth * real.belief.breadth - found.head * real.belief.head
         )
@@ -64,7 +71,7 @@ def slopes(folder: Path) -> pd.DataFrame:
             "breadth": found.breadth,
             "activity": found.activity,
             "taste / the log's": found.taste / assumed.strength,
-            "like_rate": audience.options.like_rate,
+            "like_rate": (audience.options.like_rate - had) / (1 - had),
             "item spread": np.mean(effects**2 + real.belief.doubts**2) ** 0.5,
         }
     return pd.DataFrame(rows).T
@@ -76,7 +83,7 @@ def defaults_from(fitted: pd.DataFrame | None, source: str) -> Iterator[None]:
     with ExitStack() as stack:
         for column, name in DEFAULTS.items() if fitted is not None else ():
             value = fitted[column].filter(like=source).mean()
-            stack.enter_context(patch.object(constants, name, float(value)))
+            stack.enter_context(patch.object(*name, float(value)))
         yield
 
 
@@ -113,15 +120,15 @@ def policies(data: Any) -> dict[str, np.ndarray]:
 
 def yahoo(folder: Path, fitted: pd.DataFrame) -> None:
     """Each policy takes the best 2 of a user's 10 random songs."""
-    answers = pd.read_csv(folder / "yahoo-r3/random.csv.gz")
-    in_trial = answers["user_id"].map(dict(enumerate(np.random.default_rng(0).random(5400) < 0.2)))
+    ratings = pd.read_csv(folder / "yahoo-r3/random.csv.gz")
+    in_trial = ratings["user_id"].map(dict(enumerate(np.random.default_rng(0).random(5400) < 0.2)))
     for name, options in list(with_trials(folder).items())[:2]:
         plain = {key: value for key, value in options.items() if key != "trial"}
         data = recloop.load(**plain)
-        rows = answers.assign(
-            user=data.users.index.get_indexer(answers["user_id"].astype(str)),
-            item=data.items.index.get_indexer(answers["item_id"].astype(str)),
-            liked=answers["rating"] >= 4,
+        rows = ratings.assign(
+            user=data.users.index.get_indexer(ratings["user_id"].astype(str)),
+            item=data.items.index.get_indexer(ratings["item_id"].astype(str)),
+            liked=ratings["rating"] >= 4,
         ).query("user >= 0 and item >= 0")
         ties = 1e-9 * np.random.default_rng(1).random(len(rows))
         picks = {
@@ -140,10 +147,10 @@ def yahoo(folder: Path, fitted: pd.DataFrame) -> None:
         for label, settings, defaults, tested in (
             ("no trial", plain, None, everyone),
             ("KuaiRec's defaults", plain, fitted, everyone),
-            ("trial", plain | {"trial": answers[in_trial]}, None, ~in_trial[rows.index]),
+            ("trial", plain | {"trial": ratings[in_trial]}, None, ~in_trial[rows.index]),
             (
                 "trial, KuaiRec's",
-                plain | {"trial": answers[in_trial]},
+                plain | {"trial": ratings[in_trial]},
                 fitted,
                 ~in_trial[rows.index],
             ),

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from recloop.agents.audience.choice import attention, chance_of_a_look
-from recloop.agents.audience.constants import LIKES_SAMPLED, LOWEST_LIKE_RATE
+from recloop.agents.audience.constants import LIKE_RATE, LIKES_SAMPLED, LOWEST_LIKE_RATE
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.position import fit_position_bias
 from recloop.arrays import Floats
@@ -25,15 +25,21 @@ class Answers:
     likes: Events | None = None
     trial: Trial | None = None
     impressions: Trial | None = None
+    had: float = 0.0
+    """The share of the log's popularity that a user has engaged with, on average."""
 
     @classmethod
-    def of(cls, data: Dataset, log: Events, listed: bool = True, logged: bool = True) -> "Answers":
+    def of(cls, data: Dataset, own: Dataset, listed: bool = True, logged: bool = True) -> "Answers":
         """Likes and a trial are of what is `listed`, and impressions of what is `logged`."""
         impressions = None
         if logged and data.impressions and data.ignored:
             shown = Events.join([data.events, data.ignored])
             impressions = Trial(shown, np.arange(len(shown)) < len(data.events))
-        return cls(log, *((data.likes, data.trial) if listed else (None, None)), impressions)
+        pairs = own.matrix()
+        counts = np.bincount(pairs.indices).astype(np.float64)
+        had = counts @ counts / (pairs.nnz * np.count_nonzero(own.user_counts))
+        likes, trial = (data.likes, data.trial) if listed else (None, None)
+        return cls(own.events, likes, trial, impressions, float(had))
 
     @cached_property
     def position_bias(self) -> float | None:
@@ -45,18 +51,7 @@ class Answers:
     def randomised(self) -> Trial | None:
         """The trial. Random pairs of the likes are one too, and so are logged propensities."""
         if self.likes:
-            users, items = (
-                np.flatnonzero(np.bincount(ids)) for ids in (self.log.users, self.log.items)
-            )
-            generator, size = (
-                RandomStream.of_seed(0).of("likes").generator(),
-                len(users) * len(items),
-            )
-            rows, columns = divmod(
-                generator.choice(size, min(size, LIKES_SAMPLED), False), len(items)
-            )
-            shown = Events(users[rows].astype(np.int32), items[columns].astype(np.int32))
-            shown = shown[~shown.isin(self.log)]
+            shown = _random_pairs(self.log)
             return Trial(shown, shown.isin(self.likes))
         logged = self.impressions and self.impressions.shown.propensities is not None
         return self.trial or (self.impressions if logged else None)
@@ -69,7 +64,7 @@ class Answers:
         elif trial := self.randomised:
             source = "a trial" if self.trial else "the log's propensities, as a trial"
             found.append(f"Liking is calibrated by {source} of {len(trial.shown):,} pairs.")
-        if settled.like_rate != options.like_rate:
+        if options.like_rate is None and (self.impressions or self.randomised):
             cause = "By those answers, among items as popular as the log's,"
             if self.impressions:
                 cause = f"As {self.impressions.engaged.mean():.1%} of impressions were taken,"
@@ -91,15 +86,14 @@ class Answers:
         return chance_of_a_look(shown.ranks, self.position_bias)
 
     def settle(self, options: AudienceOptions, k: int, whole_pages: bool) -> AudienceOptions:
-        """With what these answers say of the options that are not set."""
+        """With what the log and these answers say of the options that are not set."""
         found = {"position_bias": self.position_bias} if options.position_bias is None else {}
         options = options.model_copy(update=found)
-        if options.like_rate or (rate := self._like_rate(options, k, whole_pages)) is None:
-            return options
+        rate = options.like_rate or self._like_rate(options, k, whole_pages)
         return options.model_copy(update={"like_rate": float(np.clip(rate, LOWEST_LIKE_RATE, 0.9))})
 
-    def _like_rate(self, options: AudienceOptions, k: int, whole_pages: bool) -> float | None:
-        """That which gives each slot of the control the logged rate; or else a trial's own.
+    def _like_rate(self, options: AudienceOptions, k: int, whole_pages: bool) -> float:
+        """That which gives each slot of the control the logged rate, if there are impressions.
 
         With `whole_pages` every slot is looked at, and otherwise as its rank has it.
         """
@@ -107,10 +101,23 @@ class Answers:
             looks = attention(k, options.model_copy(update={"choice": "clicks"})).mean()
             whole = whole_pages and options.choice == "clicks"
             return float(self.impressions.engaged.mean() / (1 if whole else looks))
+        # Newcomers have yet to find what others have had, so that is liked as well.
+        return self.had + (1 - self.had) * self._rate_beyond_the_log()
+
+    def _rate_beyond_the_log(self) -> float:
         if not (trial := self.randomised) or not len(shown := trial.shown):
-            return None
+            return LIKE_RATE
         # Users come across popular items more, so each pair counts by its item's events.
         weights = np.bincount(self.log.items, minlength=shown.items.max() + 1)[shown.items] + 0.5
         weights /= 1 if shown.propensities is None else shown.propensities
         weights *= trial.is_in(self.log) | ~shown.isin(self.log)
         return float(weights @ trial.engaged / (weights @ self.looks(shown) or 1))
+
+
+def _random_pairs(log: Events) -> Events:
+    """Of the log's users and items, apart from those that it holds."""
+    users, items = (np.unique(ids) for ids in (log.users, log.items))
+    size, generator = len(users) * len(items), RandomStream.of_seed(0).of("likes").generator()
+    drawn = generator.choice(size, min(size, LIKES_SAMPLED), replace=False)
+    pairs = Events(users[drawn // len(items)], items[drawn % len(items)])
+    return pairs[~pairs.isin(log)]

@@ -48,7 +48,7 @@ def from_the_log(
         logit(like_rate), appeal / 2, 0, constants.BREADTH, constants.LENIENCY, strength
     )
     doubts = Slopes(
-        constants.LEVEL_DOUBT if options.like_rate is None else constants.KNOWN_LEVEL_DOUBT,
+        constants.LEVEL_DOUBT,
         constants.POPULARITY_DOUBT,
         constants.HEAD_DOUBT,
         constants.BREADTH_DOUBT,
@@ -81,6 +81,13 @@ def believing(preferences: Preferences, belief: Belief, effects: Array) -> Prefe
         leniency=slopes.activity * belief.activity,
         belief=belief,
     )
+
+
+def with_known_level(preferences: Preferences) -> Preferences:
+    """Where impressions have shown the like rate."""
+    covariance = preferences.belief.covariance.copy()
+    covariance[0, 0] = constants.KNOWN_LEVEL_DOUBT**2
+    return replace(preferences, belief=replace(preferences.belief, covariance=covariance))
 
 
 def _breadth(events: Events, activity: Floats, shares: Singles) -> Singles:

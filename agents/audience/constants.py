@@ -1,35 +1,37 @@
 """Every constant of the audience, with its reason. A change to any of them moves the numbers."""
 
-# What is assumed about users, which a log cannot show.
+# What is assumed about users, which a log cannot show. Those down to `HIDDEN_TASTE` were chosen
+# against the real answers of Yahoo! R3 and KuaiRec together; see docs/costs.md.
 
-APPEAL = 1.1
+APPEAL = 1.15
 """Twice the log odds of liking for a unit of log popularity."""
 BREADTH = 1.5
-"""Those log odds for a unit of breadth: of how much lighter an item's users are than usual."""
+"""The log odds for a unit of breadth: of how much lighter an item's users are than is usual."""
 LENIENCY = 0.8
-"""A long history is put down half to liking more, and half to looking more."""
-LIKE_RATE, LOWEST_LIKE_RATE = 0.15, 0.002
-"""The share of what users come across that they like. With less, a visit takes too many pages."""
-POSITION_BIAS = 1.0
-"""The discount of NDCG, which Zhu et al. (2021) also take for the chance of a look."""
-MOST_LIFT = 5.0
-"""Taste makes an item at most this many times as easy to come across, which keeps draws cheap."""
-LATENT_WEIGHT, WALK_WEIGHT = 0.16, 0.24
+"""The log odds for a unit of log activity: a long history comes mostly of liking more."""
+LIKE_RATE, LOWEST_LIKE_RATE = 0.1, 0.002
+"""Of what users come across, beyond their log. Below the lowest, a visit takes too many pages."""
+LATENT_WEIGHT, WALK_WEIGHT = 0.12, 0.24
 """Of the two families in the blend."""
 HIDDEN_TASTE = 0.5
 """The standard deviation of the taste that a log does not show, as a share of that of the rest."""
+MOST_LIFT = 5.0
+"""Taste makes an item at most this many times as easy to come across, which keeps draws cheap."""
+POSITION_BIAS = 1.0
+"""The discount of NDCG, which Zhu et al. (2021) also take for the chance of a look."""
 REPOST_TYPES = ("retweet", "quote", "repost", "share", "rt")
 """The engagement types that pass a post on to the user's followers."""
 
 # How far those may be off, as standard deviations.
 
 LEVEL_DOUBT, KNOWN_LEVEL_DOUBT, UNKNOWN_LEVEL_DOUBT = 0.5, 0.1, 3.0
-"""Of the log odds of the like rate: as assumed, as set or logged, and as a trial starts from."""
-POPULARITY_DOUBT, HEAD_DOUBT, BREADTH_DOUBT, LENIENCY_DOUBT = 0.2, 0.25, 0.7, 0.4
-TASTE_DOUBT, LEAST_TASTE_DOUBT = 0.4, 0.5
-"""As a share of the fitted strength, and beside that."""
+"""Of the log odds of the like rate: as assumed, as logged, and as a trial starts from."""
+POPULARITY_DOUBT, HEAD_DOUBT, BREADTH_DOUBT, LENIENCY_DOUBT = 0.25, 0.3, 1.4, 0.45
+"""The root mean square of how far those data sets' own slopes are from the defaults."""
+TASTE_DOUBT, LEAST_TASTE_DOUBT = 1.0, 0.5
+"""The same as a share of the fitted strength, and a floor for a log that shows no taste."""
 ITEM_DOUBT = 0.4
-"""Of an item's log odds, beyond all that its signs give."""
+"""Of an item's log odds, beyond all that its signs give. Both data sets have about this much."""
 ITEM_MIXES = 32
 """Random mixes that stand for all items' doubts, whose size they keep to within about an eighth."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from recloop.agents.audience.answers import Answers
-from recloop.agents.audience.belief import believing, from_the_log, learn_from
+from recloop.agents.audience.belief import believing, from_the_log, learn_from, with_known_level
 from recloop.agents.audience.blend import BlendedTaste
 from recloop.agents.audience.calibration import VisibilityCalibration, allow_for_depletion
 from recloop.agents.audience.constants import (
@@ -138,6 +138,7 @@ def _finish(
 ) -> Fit:
     """Learn from any trial, and balance visibility for `horizon` events, none of them `had`."""
     known, like_rate = read(events), options.like_rate or LIKE_RATE
+    known = with_known_level(known) if answers and answers.impressions else known
     shape = len(known.leniency), len(known.appeal)
     # Each seed draws its own hidden tastes, for which any one draw can stand here.
     start = replace(known, taste=known.taste.with_hidden(LUCK))

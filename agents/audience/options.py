@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from recloop.agents.audience.constants import APPEAL, LIKE_RATE, LOWEST_LIKE_RATE, POSITION_BIAS
+from recloop.agents.audience.constants import APPEAL, LOWEST_LIKE_RATE, POSITION_BIAS
 from recloop.options import Options
 
 
@@ -43,7 +43,7 @@ class AudienceOptions(Options):
         ge=LOWEST_LIKE_RATE,
         le=0.9,
         description="Share of the items that users find alone which they like. "
-        f"Unset: as a trial or impressions show, or else {LIKE_RATE:g}",
+        "Unset: by the log's density, and any trial or impressions",
     )
     appeal: float | None = Field(
         None,

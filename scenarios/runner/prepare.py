@@ -75,7 +75,7 @@ class PreparedData:
     def answers_for(self, catalogue: Catalogue) -> Answers:
         """Where people are recommended, a log of impressions is still of their items."""
         logged = catalogue is (self.items or self.listed)
-        return Answers.of(self.start, catalogue.data.events, catalogue is self.listed, logged)
+        return Answers.of(self.start, catalogue.data, catalogue is self.listed, logged)
 
     def lived(self, scenario: Scenario) -> Dataset:
         """The log that the dynamics continue."""

@@ -85,7 +85,7 @@ def _of_impressions(
     scenario = scenario.model_copy(update={"audience": options})
     outcome = replicate(_fit(scenario, past)[1], scenario, Arm(CONTROL), scenario.seed).outcome
     rate = outcome["value"][outcome["metric"] == "engagement_rate"][0]
-    answers, parts = Answers.of(past, past.events), {}
+    answers, parts = Answers.of(past, past), {}
     assert answers.impressions
     if answers.position_bias is not None and (ranks := tested.shown.ranks) is not None:
         parts = {

@@ -42,49 +42,47 @@ class Costs:
         self, cells: Sequence[Cell], paired: Sequence[Cell | None], budget: float
     ) -> dict[str, Any]:
         """The cost, its interval and its plausible range, and what they say of the budget."""
-        cost, low, high = interval_of(0.0 - relative(self.brought(cells), self.brought(paired)))
-        # Where a repeat of the study would land. It has its own error, as large as this one's.
-        low, high = (cost + 2**0.5 * (end - cost) for end in (low, high))
-        spread, information = self._doubt(cells, paired)
-        if len(spread) and cost < 1:
-            spread = np.append(spread, LASTING_DOUBT * np.log1p(-cost))
-            information = np.append(information, 0)
+        cost, _, high = interval_of(0.0 - relative(self.brought(cells), self.brought(paired)))
+        # To where a repeat of the study would land, which has an error as large as this one's.
+        noise = 2**0.5 * (high - cost)
+        spread, information = self._doubt(cells, paired, cost)
         # The audience's doubt is a factor on what the lists bring, and independent of the noise.
-        reach, noise = PLAUSIBLE * np.linalg.norm(spread), 0 if isnan(low) else high - cost
-        best = cost - np.hypot((1 - cost) * np.expm1(reach), noise)
-        worst = cost + np.hypot((1 - cost) * np.expm1(-reach), noise)
-        same = [cell.key for cell in cells] == [cell and cell.key for cell in paired]
+        reach = PLAUSIBLE * np.linalg.norm(spread)
+        gain, loss = np.hypot((1 - cost) * np.expm1([reach, -reach]), np.nan_to_num(noise))
+        found = {"cost": cost, "cost_low": cost - noise, "cost_high": cost + noise}
+        found |= {"cost_best": float(cost - gain), "cost_worst": float(cost + loss)}
+
         verdict, trial, test = UNSURE, nan, nan
-        if same or not isnan(low):
-            verdict = WITHIN if worst <= budget else OVER if best > budget else UNSURE
+        if not isnan(noise) or [c.key for c in cells] == [c and c.key for c in paired]:
+            verdict = WITHIN if cost + loss <= budget else OVER if cost - gain > budget else UNSURE
         if verdict == UNSURE and (gap := abs(cost - budget)):
             rate = mean(self.outcomes.of(paired, "engagement_rate", "exposure"))
             test = _rounded_up(2 * (_POWERFUL / gap) ** 2 * (1 - rate) / (rate or nan))
-            if reach and cost < 1:
-                # If noise alone spans the budget, more seeds are taken to remove it.
-                room = (gap**2 - noise**2) ** 0.5 if noise < gap else gap
-                trial = _trial_size(spread, information, room / (1 - cost))
-        return {
-            **{"cost": cost, "cost_low": low, "cost_high": high},
-            **{"cost_best": float(best), "cost_worst": float(min(worst, 1))},
-            **{"budget": verdict, "trial_pairs": trial, "test_slots": test},
-            "offline_loss": 1 - self._precision(cells) / (self._precision(paired) or nan),
-        }
+            # If noise alone spans the budget, more seeds are taken to remove it.
+            room = (gap**2 - noise**2) ** 0.5 if noise < gap else gap
+            trial = _trial_size(spread, information, room / (1 - cost)) if reach else nan
+        offline = 1 - self._precision(cells) / (self._precision(paired) or nan)
+        more = {"budget": verdict, "trial_pairs": trial, "test_slots": test}
+        return {**found, **more, "offline_loss": offline}
 
-    def _doubt(self, cells: Sequence[Cell], paired: Sequence[Cell | None]) -> tuple[Floats, Floats]:
-        """How the log of the two sides' ratio moves with each unknown; and `Run.doubt`'s other."""
+    def _doubt(
+        self, cells: Sequence[Cell], paired: Sequence[Cell | None], cost: float
+    ) -> tuple[Floats, Floats]:
+        """How the log of the two sides' ratio moves with each unknown; and what a trial tells.
+
+        Both are empty if the audience has no doubt to state.
+        """
         pairs = [(own, other) for own, other in zip(cells, paired, strict=True) if other]
-        sides = []
-        information: Floats = np.zeros(0)
-        for side in zip(*pairs, strict=True):
-            for key in {cell.key for cell in side} - self._doubts.keys():
-                self._doubts[key] = self._results.open_run(key).doubt
-            found = [own for cell in side if (own := self._doubts[cell.key])]
-            if len(found) < len(side) or not (total := self.brought(side).sum()):
-                return np.zeros(0), np.zeros(0)
-            sides.append(np.sum([own[0] for own in found], axis=0) / total)
-            information = found[0][1]
-        return (sides[0] - sides[1] if sides else information), information
+        for key in {cell.key for pair in pairs for cell in pair} - self._doubts.keys():
+            self._doubts[key] = self._results.open_run(key).doubt
+        doubts = [[self._doubts[cell.key] for cell in pair] for pair in pairs]
+        if not cost < 1 or not all(map(all, doubts)):
+            return np.zeros(0), np.zeros(0)
+        sensitivities, information = np.moveaxis(np.array(doubts), 2, 0)
+        brought = np.array([self.brought(side).sum() for side in zip(*pairs, strict=True)])
+        own, other = sensitivities.sum(axis=0) / brought[:, None]
+        spread = np.append(own - other, LASTING_DOUBT * np.log1p(-cost))
+        return spread, np.append(information[0, 0], 0)
 
     def _precision(self, cells: Sequence[Cell | None]) -> float:
         offline = next((self._offline.get(cell.place[:2]) for cell in cells if cell), None)

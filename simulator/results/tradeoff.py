@@ -40,6 +40,8 @@ class Choice:
     cases: list[Case]
     plain: list[Case]
     """Each model with no re-ranker, whether or not it is one of the `cases`."""
+    unfixed: dict[tuple[str, str, int], Case]
+    """The same, by the place of each of its cells."""
     baseline: list[Case]
     """Those of the arm that the scenario names as its baseline, if it is not the control."""
 
@@ -49,17 +51,23 @@ def choices(results: "Results") -> list[Choice]:
     cells, plain = results.experiment.cells, results.experiment.diagnostics.get(PLAIN, [])
     first = min(cell.seed for cell in cells)
     controls = {c.place[0]: c.key for c in cells if c.arm == CONTROL and c.seed == first}
-    groups: dict[str, tuple[list[Cell], list[Cell]]] = defaultdict(lambda: ([], []))
-    places = {cell.place for cell in cells}
-    for cell in [*cells, *(cell for cell in plain if cell.place not in places)]:
-        groups[controls.get(cell.place[0], cell.place[0])][cell.place not in places].append(cell)
+    groups: dict[str, list[Cell]] = defaultdict(list)
+    unseen: dict[str, list[Cell]] = defaultdict(list)
+    for cell in cells:
+        groups[controls.get(cell.place[0], cell.place[0])].append(cell)
+    arms = {cell.arm for cell in cells}
+    for cell in (cell for cell in plain if cell.arm not in arms):
+        unseen[controls.get(cell.place[0], cell.place[0])].append(cell)
     fixed, found = shared_values(cell.point for cell in cells), []
-    for group, others in (own for own in groups.values() if own[0]):
+    for control, group in groups.items():
         shared, cases = shared_values(cell.point for cell in group), find_cases(group)
         named = [case for case in cases if case.arm == results.scenario["baseline"] != CONTROL]
         models = [case for case in _possible(results, cases) if "+" not in case.arm]
+        models += find_cases(unseen[control])
+        by_key = {cell.key: case for case in models for cell in case.cells}
+        unfixed = {c.place: by_key[c.key] for c in (*group, *unseen[control]) if c.key in by_key}
         values = {key: value for key, value in shared.items() if key not in fixed}
-        found.append(Choice(values, cases, [*models, *find_cases(others)], named))
+        found.append(Choice(values, cases, models, unfixed, named))
     return found
 
 
@@ -88,9 +96,10 @@ class _Judge:
             choice.baseline or choice.plain or self.possible or choice.cases
         )
         """What a platform would run if it did not care about bias."""
-        self._plain = {cell.key: case for case in choice.plain for cell in case.cells}
-        cells = [*results.experiment.diagnostics.get(PLAIN, []), *results.experiment.cells]
-        self._keys = {cell.place: cell.key for cell in cells if cell.key in self._plain}
+        kinds = defaultdict(list)
+        for case in choice.plain:
+            kinds[_type_of(results, case)].append(case)
+        self._best_of_kind = {kind: self._brings_most(own) for kind, own in kinds.items()}
 
     def reference(self, case: Case) -> Case:
         """The baseline, or else the same model with no fix: no re-ranker, and its best options."""
@@ -98,12 +107,8 @@ class _Judge:
             return self.leader
         if "+" in case.arm:
             point, _, seed = case.cells[0].place
-            key = self._keys.get((point, model_of(case.arm), seed))
-            return self._plain[key] if key else self.leader
-        kind = _type_of(self._results, case)
-        return self._brings_most(
-            [c for c in self._choice.plain if _type_of(self._results, c) == kind]
-        )
+            return self._choice.unfixed.get((point, model_of(case.arm), seed), self.leader)
+        return self._best_of_kind[_type_of(self._results, case)]
 
     def row(self, case: Case, reference: Case, seeds: list[int] | None = None) -> dict[str, Any]:
         """The cost is on all seeds, and the other figures on `seeds` if those are given."""
@@ -125,13 +130,16 @@ class _Judge:
 
     def least_biased(self, verdicts: Container[str], seeds: list[int]) -> Case | None:
         """Of those that get one of these verdicts against the leader."""
-        outcomes, bias = self._costs.outcomes, np.full(len(self.possible), np.nan)
-        for place, case in enumerate(self.possible):
+        # It may be a model that was run only to measure costs from.
+        unseen = all(self.leader is not case for case in self._choice.cases)
+        cases = [*self.possible, self.leader] if unseen else self.possible
+        outcomes, bias = self._costs.outcomes, np.full(len(cases), np.nan)
+        for place, case in enumerate(cases):
             cost = self._costs.of(*_paired(case, self.leader, self.seeds), self._budget)
             if cost["budget"] in verdicts:
                 bias[place] = mean(outcomes.of(_on(case, seeds), *self._measure))
         bias *= _direction(self._results, outcomes, *self._measure)
-        return None if np.isnan(bias).all() else self.possible[np.nanargmin(bias)]
+        return None if np.isnan(bias).all() else cases[np.nanargmin(bias)]
 
     def _brings_most(self, cases: list[Case]) -> Case:
         return max(cases, key=lambda case: mean(self._costs.brought(_on(case, self.seeds))))

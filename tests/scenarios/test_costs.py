@@ -50,7 +50,7 @@ def test_a_cost_is_the_loss_in_what_the_lists_bring_against_the_same_model(world
     last = rows(results.metrics, arm="als", basis="total", metric="list_events", round=4)
     assert last["value"].sum() == brought[1]
     ends = table[["cost_best", "cost_low", "cost", "cost_high", "cost_worst"]].to_numpy()
-    assert (np.diff(ends.clip(max=1)) >= -1e-12).all()
+    assert (np.diff(ends) >= -1e-12).all()
     assert not ends[table.index == "als"].any()
     # Although it costs nothing against itself, and has the least bias.
     assert not results.best()["arm"].str.startswith("random").any()
