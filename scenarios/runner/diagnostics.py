@@ -18,7 +18,6 @@ from recloop.errors import InputError
 from recloop.metrics.accuracy import list_accuracy
 from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import starting_eligibility
-from recloop.results.cases import OFFLINE, TWIN
 from recloop.results.run import Run
 from recloop.scenarios.config.arms import Arm
 from recloop.scenarios.config.scenario import EvaluateOptions, Scenario
@@ -27,21 +26,12 @@ from recloop.scenarios.runner.loop import (
     make_platform,
     make_recommender,
     make_recorder,
-    replicate,
     start,
 )
 from recloop.scenarios.runner.prepare import part_of, rows_of
 
 
-def run_in_role(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> Run:
-    if arm.role == TWIN:
-        return _twin(fit, scenario, arm, seed)
-    if arm.role == OFFLINE:
-        return Run.of_notes(precision=_offline_precision(fit, scenario, arm, seed))
-    return replicate(fit, scenario, arm, seed)
-
-
-def _twin(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> Run:
+def twin(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> Run:
     """Serves an audience of its own, and learns all along from the control's events instead.
 
     Its log is what the arm's would be if nobody followed a list, so at adoption 0 the two are one.
@@ -71,8 +61,8 @@ def _twin(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> Run:
     return Run.of(recorder, time.perf_counter() - started)
 
 
-def _offline_precision(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> float:
-    """On a random part of the models' history, as `evaluate` has it. NaN if the log has none."""
+def offline(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> Run:
+    """Precision on a random part of the models' history, as in `evaluate`, or else NaN."""
     data, luck, options = fit.history, RandomStream.of_seed(seed), EvaluateOptions()
     held = hold_out(rows_of(data)[0], options.split, options.test_share, luck.of("split"))
     try:
@@ -87,5 +77,5 @@ def _offline_precision(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) 
             Visit(1, np.unique(wanted.users), eligibility, luck.at(1)), False
         )
     except InputError:  # too few events, or a plug-in that works only in the loop
-        return nan
-    return list_accuracy(lists, wanted)["precision"]
+        return Run.of_notes(precision=nan)
+    return Run.of_notes(precision=list_accuracy(lists, wanted)["precision"])

@@ -1,8 +1,8 @@
 """From a scenario to the runs that it needs. A scenario that cannot run is refused here."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -43,6 +43,8 @@ _NOT_IN_A_RUN = {
     *("data", "world", "models", "rerankers", "plugins", "validation"),
 }
 
+OneRun = Callable[[Any, Scenario, Arm, int], Run]
+
 
 @dataclass(frozen=True)
 class Study:
@@ -56,10 +58,12 @@ class Study:
     """Refuses a scenario that does not suit its data, or gives the facts for the manifest."""
     share: Callable[[Scenario, PreparedData], Any]
     """Works out what its runs have in common."""
-    one_run: Callable[[Any, Scenario, Arm, int], Run]
+    one_run: OneRun
     attachments: Callable[["Task", PreparedData], Attachments] | None = None
     diagnostics: Callable[[Scenario, Sequence[Arm]], list[Arm]] = lambda scenario, arms: []
     """From the whole study's scenario and one point's arms, the runs that explain those."""
+    in_role: Mapping[str, OneRun] = field(default_factory=dict)
+    """What takes the place of `one_run` for a diagnostic."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ class Task:
     scenario: Scenario
     arm: Arm
     seed: int
-    one_run: Callable[[Any, Scenario, Arm, int], Run]
+    one_run: OneRun
     shared: str
     """Tasks that agree on this share one preparation and fit."""
     log: str
@@ -136,10 +140,11 @@ def make_plan(
                         "advice": advice,
                     }
             run = digest([settings, datasets.checksum(data, read[asked]), arm.key])
+            one_run = study.in_role.get(arm.role, study.one_run)
             size = Size.of(local, data, arm, logs[log].get("dynamics", {}).get("events"))
             for seed in range(local.seed, local.seed + (1 if arm.role == OFFLINE else local.seeds)):
                 key = digest([run, seed])
-                tasks.setdefault(key, Task(key, local, arm, seed, study.one_run, shared, log, size))
+                tasks.setdefault(key, Task(key, local, arm, seed, one_run, shared, log, size))
                 cells[arm.role][place].append(
                     Cell(arm.name, seed, key, labelled(point, scenario), log)
                 )

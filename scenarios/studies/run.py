@@ -11,16 +11,17 @@ from recloop.errors import InputError
 from recloop.metrics.definitions import split_half_gap
 from recloop.metrics.facts import facts, telling_words
 from recloop.results.attachments import VALIDATION, Attachments, names_path, pack_names, unit_names
+from recloop.results.cases import OFFLINE, TWIN
 from recloop.results.folder import SCENARIO
 from recloop.results.results import Results, Rows
 from recloop.scenarios.config.arms import diagnostics, resolve_arms
 from recloop.scenarios.config.grid import check_size
 from recloop.scenarios.config.overrides import DEFAULT, ScenarioSource, build_scenario
 from recloop.scenarios.config.scenario import Scenario
-from recloop.scenarios.runner.diagnostics import run_in_role
+from recloop.scenarios.runner.diagnostics import offline, twin
 from recloop.scenarios.runner.execute import execute
 from recloop.scenarios.runner.load import DataSource
-from recloop.scenarios.runner.loop import SharedFit
+from recloop.scenarios.runner.loop import SharedFit, replicate
 from recloop.scenarios.runner.plan import Study, Task, make_plan
 from recloop.scenarios.runner.prepare import PreparedData, advice
 from recloop.scenarios.runner.replay import replay
@@ -131,7 +132,8 @@ LOOP = Study(
     {"evaluate"},
     _check,
     SharedFit.of,
-    run_in_role,
+    replicate,
     _attachments,
     diagnostics,
+    {TWIN: twin, OFFLINE: offline},
 )

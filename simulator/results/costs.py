@@ -49,12 +49,13 @@ class Costs:
         # The audience's doubt is a factor on what the lists bring, and independent of the noise.
         reach = PLAUSIBLE * np.linalg.norm(spread)
         gain, loss = np.hypot((1 - cost) * np.expm1([reach, -reach]), np.nan_to_num(noise))
-        found = {"cost": cost, "cost_low": cost - noise, "cost_high": cost + noise}
-        found |= {"cost_best": float(cost - gain), "cost_worst": float(cost + loss)}
+        high, worst = np.minimum([cost + noise, cost + loss], 1)  # no more than all can be lost
+        found = {"cost": cost, "cost_low": cost - noise, "cost_high": float(high)}
+        found |= {"cost_best": float(cost - gain), "cost_worst": float(worst)}
 
         verdict, trial, test = UNSURE, nan, nan
         if not isnan(noise) or [c.key for c in cells] == [c and c.key for c in paired]:
-            verdict = WITHIN if cost + loss <= budget else OVER if cost - gain > budget else UNSURE
+            verdict = WITHIN if worst <= budget else OVER if cost - gain > budget else UNSURE
         if verdict == UNSURE and (gap := abs(cost - budget)):
             rate = mean(self.outcomes.of(paired, "engagement_rate", "exposure"))
             test = _rounded_up(2 * (_POWERFUL / gap) ** 2 * (1 - rate) / (rate or nan))

@@ -75,13 +75,12 @@ def test_with_a_value_costs_are_in_that(world):
 def test_the_plain_model_is_run_unseen_if_it_is_no_arm(world, tmp_path):
     arms = ["als+cp", "als+xq"]
     quick(world[0], arms, out=tmp_path / "study", **FIXED)
-    stored, whole = (
-        recloop.Results.open(tmp_path / "study"),
-        quick(world[0], ["als", *arms], **FIXED),
-    )
+    stored = recloop.Results.open(tmp_path / "study")
+    whole = quick(world[0], ["als", *arms], **FIXED)
     assert set(stored.summary["arm"]) == {*arms, "organic"}
     columns = ["against", "cost", "cost_worst", "offline_loss"]
     pd.testing.assert_frame_equal(costs(stored).loc[arms, columns], costs(whole).loc[arms, columns])
+    assert list(stored.best(0)["arm"]) == list(whole.best(0)["arm"]) == ["als"]
 
 
 def test_each_fix_in_a_grid_is_held_against_its_own_model_options(world):

@@ -91,7 +91,6 @@ def test_the_horizon_sets_the_volume_and_rounds_only_divide_it(news):
         ({"horizon": "4w", "round": "1d"}, "Drop either"),
         ({"horizon": "soon"}, "should be a length"),
         ({"horizon": "9000w"}, "shorter horizon"),
-        ({"decompose": True, "dynamics": "fitted"}, "decompose needs"),
     ],
 )
 def test_what_cannot_be_is_refused(news, settings, message):

@@ -57,8 +57,10 @@ def test_every_model_and_reranker_runs_in_every_cell(request, world, kind):
     ).query("arm != 'organic'")
     first, second = (listed.loc[listed["round"] == number, "value"] for number in (1, 2))
     pages = len(rounds_of(data, "organic", **settings)[0].lists.users)
-    assert first.tolist() == [10 * pages] * len(arms)
-    assert ((second > 0) & (second % 10 == 0)).tolist() == [True] * len(arms)
+    # A long visit can run through all the posts that are live, and its last list is then short.
+    assert first.tolist() == [pytest.approx(10 * pages, rel=0.01)] * len(arms)
+    assert first.nunique() == 1
+    assert (second > 0).tolist() == [True] * len(arms)
     assert set(results.summary["level"]) == {"item", "creator"}
 
 

@@ -53,6 +53,7 @@ def test_threads_change_no_number(dynamics, arms):
         {"world": {"users": 5000, "items": 700, "events": 50_000}},
     )
     fit = shared_fit(scenario, load_data(scenario))
-    for task in make_plan(LOOP, scenario.model_copy(update={"seeds": 1})).tasks:
+    tasks = make_plan(LOOP, scenario.model_copy(update={"seeds": 1})).tasks
+    for task in (task for task in tasks if not task.arm.role):
         one, two = (run_task(fit, task, threads)[1].history for threads in (1, 2))
         assert one.tobytes() == two.tobytes()

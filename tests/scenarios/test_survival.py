@@ -26,7 +26,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX sig
 LOG = random_log(0, users=100, items=200, events=3000)
 GRID = {"rerankers.cp.weight": [0.3, 0.6, 0.9], "k": [3, 5]}
 SIZES = {"rounds": 6, "seeds": 4}
-RUNS = 32
+RUNS = 32 + 8 + 8  # of the arms, of plain als to measure costs from, and offline
 KILLS = int(os.environ.get("RECLOOP_TEST_KILLS", "3"))
 COMMAND = [
     *(sys.executable, "-c", "from recloop.scenarios.cli.app import main; main()"),

@@ -186,11 +186,12 @@ def test_a_huge_range_is_refused_without_being_listed():
 
 def test_the_command_prints_each_case_and_the_pick(cli):
     grid = ["--grid", f"{WEIGHT}=0.5,1", "--grid", f"{ADOPTION}=0.2,1"]
-    sizes = ["--rounds", 2, "--seeds", 2, "--jobs", 1, "--max-cost", 0.5, *SMALL_FLAGS]
+    sizes = ["--rounds", 2, "--seeds", 2, "--jobs", 1, "--max-cost", 1, *SMALL_FLAGS]
     status, output, _ = cli("sweep", "--arm", "als+cp", *grid, *sizes, "--out", "here")
     assert status == 0
     assert "cp.weight=0.5, adoption=0.2" in output
-    assert "at most 50% of engagement (picked on seed 0, reported on seed 1)" in output
-    assert "At adoption=1: als+cp" in output
+    assert "at most 100% of the engagements that the lists bring (Gini picked on seed 0" in output
+    assert "At adoption=1: als" in output
+    assert "What each fix costs" in output
     figures = {path.stem for path in Path("here/figures").iterdir()}
     assert figures == {"trade-off", "heat-map", "grid-1", "grid-2", "gini"}

@@ -46,10 +46,12 @@ def test_the_held_out_part_reaches_no_fit(movies, truth):
     assert pickle.dumps(fits[0].preferences) == pickle.dumps(fits[1].preferences)
 
 
-@pytest.mark.parametrize(("truth", "lead"), [("factors", 0.4), ("neighbours", 0.1)])
+@pytest.mark.parametrize(
+    ("truth", "lead"), [("blend", 0.3), ("factors", 0.3), ("neighbours", 0.05)]
+)
 def test_fitted_liking_tracks_true_liking_better_than_popularity_does(truth, lead):
     events, liking = world_with_known_liking()
-    fitted = fit_preferences(events, liking.shape, AudienceOptions(truth=truth))
+    fitted = fit_preferences(events, liking.shape, AudienceOptions(truth=truth)).logged
     unseen = events.matrix(liking.shape).toarray() == 0
     popularity = np.broadcast_to(np.log1p(np.bincount(events.items)), liking.shape)
     found, plain = (

@@ -5,6 +5,7 @@ import pytest
 
 import recloop
 from recloop.agents.audience import browsing
+from recloop.agents.audience.constants import MOST_LIFT
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.parameters import ActivityModel, AudienceParameters
 from recloop.agents.audience.preferences import VisibilityNoise
@@ -26,7 +27,7 @@ from samples import rounds_of
 def parameters(movies):
     everyone = ActivityModel(np.ones(len(movies.users)))
     fitted = AudienceParameters.fit(
-        Catalogue.fixed(movies), everyone, AudienceOptions(), feeds=False
+        Catalogue.fixed(movies), everyone, AudienceOptions(like_rate=0.3), feeds=False
     )
     return replace(
         fitted,
@@ -58,14 +59,13 @@ def test_browsing_follows_visibility_times_liking(movies, parameters, passes, mo
     monkeypatch.setattr(browsing, "BROWSE_PASSES", passes)
     preferences = parameters.preferences
     everyone, items = map(first_ids, movies.shape)
-    rates = (
-        preferences.visibility
-        * preferences.liking_table(everyone, items)
-        * (movies.matrix().toarray() == 0)
-    )
+    plain = np.exp(preferences.leniency[:, None] + preferences.appeal)
+    found = np.minimum(preferences.liking_table(everyone, items), MOST_LIFT * plain)
+    rates = preferences.visibility * found * (movies.matrix().toarray() == 0)
+    finding = browsing.Finding(preferences, preferences)
     expected = 200 * (rates / rates.sum(axis=1, keepdims=True)).sum(axis=0)
     firsts = [
-        browsing.browse(visit, 3, preferences.visibility, preferences).items[:, 0]
+        finding.browse(visit, 3, preferences.visibility).items[:, 0]
         for visit in visits(movies, 200)
     ]
     found = np.bincount(np.concatenate(firsts), minlength=len(items))

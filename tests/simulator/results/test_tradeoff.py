@@ -28,14 +28,21 @@ def test_the_pick_is_made_on_some_seeds_and_reported_on_the_others(results, movi
 
     gini, events = by_seed("exposure", "gini"), by_seed("total", "events") - len(movies.events)
     plain = events.loc["als", 5]
-    allowed = events[[0, 1]].mean(axis=1) >= (1 - budget) * plain[[0, 1]].mean()
+    brought = by_seed("total", "list_events")
+    table = results.trade_off().query("possible")
+    within = table[table["cost_worst"] <= budget].fillna({PRICE: 5})
+    allowed = gini.index.isin(list(zip(within["arm"], within[PRICE], strict=True)))
     winner = gini.loc[allowed, [0, 1]].mean(axis=1).idxmin()
     (pick,) = results.best(budget).to_dict("records")
     assert pick["arm"] == winner[0]
     assert pick["arm"] != "als+hybrid" or pick[PRICE] == winner[1]
     assert pick["value"] == pytest.approx(gini.loc[winner, [2, 3]].mean())
     cost = events.loc[winner, [2, 3]].mean() / plain[[2, 3]].mean() - 1
-    assert (pick["engagement"], pick["held"]) == (pytest.approx(cost), cost >= -budget)
+    assert pick["engagement"] == pytest.approx(cost)
+    kept = brought.loc[winner] / brought.loc["als", 5].mean()
+    assert pick["cost"] == pytest.approx(1 - kept.mean())
+    held = brought.loc[winner, [2, 3]].sum() >= (1 - budget) * brought.loc[("als", 5), [2, 3]].sum()
+    assert pick["held"] == held
     if pick["arm"] != "als":
         paired = stats.ttest_rel(gini.loc[winner, [2, 3]], gini.loc[("als", 5), [2, 3]])
         ends = pick["change_low"], pick["change_high"]
