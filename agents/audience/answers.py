@@ -6,7 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from recloop.agents.audience.choice import attention, chance_of_a_look
-from recloop.agents.audience.constants import LIKE_RATE, LIKES_SAMPLED, LOWEST_LIKE_RATE
+from recloop.agents.audience.constants import (
+    FEW_ENGAGEMENTS,
+    LIKE_RATE,
+    LIKES_SAMPLED,
+    LOWEST_LIKE_RATE,
+    PRIOR_PAIRS,
+)
 from recloop.agents.audience.options import AudienceOptions
 from recloop.agents.audience.position import fit_position_bias
 from recloop.arrays import Floats
@@ -64,11 +70,14 @@ class Answers:
         elif trial := self.randomised:
             source = "a trial" if self.trial else "the log's propensities, as a trial"
             found.append(f"Liking is calibrated by {source} of {len(trial.shown):,} pairs.")
+            if (count := trial.engaged.sum()) < FEW_ENGAGEMENTS:
+                found.append(f"With only {count} engagements in it, the defaults still weigh much.")
         if options.like_rate is None and (self.impressions or self.randomised):
+            limit = ", its limit" * (settled.like_rate in (LOWEST_LIKE_RATE, 0.9))
             cause = "By those answers, among items as popular as the log's,"
             if self.impressions:
                 cause = f"As {self.impressions.engaged.mean():.1%} of impressions were taken,"
-            found.append(f"{cause} audience.like_rate is {settled.like_rate:.3g}.")
+            found.append(f"{cause} audience.like_rate is {settled.like_rate:.3g}{limit}.")
         ranked = any(own and own.shown.ranks is not None for own in (self.trial, self.impressions))
         if ranked and options.position_bias is None:
             found.append(
@@ -95,12 +104,11 @@ class Answers:
     def _like_rate(self, options: AudienceOptions, k: int, whole_pages: bool) -> float:
         """That which gives each slot of the control the logged rate, if there are impressions.
 
-        With `whole_pages` every slot is looked at, and otherwise as its rank has it.
+        With `whole_pages` a slot counts only if it is looked at, and otherwise in any case.
         """
         if self.impressions:
             looks = attention(k, options.model_copy(update={"choice": "clicks"})).mean()
-            whole = whole_pages and options.choice == "clicks"
-            return float(self.impressions.engaged.mean() / (1 if whole else looks))
+            return float(self.impressions.engaged.mean() / (1 if whole_pages else looks))
         # Newcomers have yet to find what others have had, so that is liked as well.
         return self.had + (1 - self.had) * self._rate_beyond_the_log()
 
@@ -111,7 +119,9 @@ class Answers:
         weights = np.bincount(self.log.items, minlength=shown.items.max() + 1)[shown.items] + 0.5
         weights /= 1 if shown.propensities is None else shown.propensities
         weights *= trial.is_in(self.log) | ~shown.isin(self.log)
-        return float(weights @ trial.engaged / (weights @ self.looks(shown) or 1))
+        prior = PRIOR_PAIRS * (weights.mean() or 1)
+        liked, looked = weights @ trial.engaged, weights @ self.looks(shown)
+        return float((liked + prior * LIKE_RATE) / (looked + prior))
 
 
 def _random_pairs(log: Events) -> Events:

@@ -121,7 +121,7 @@ def learn_from(
     doubts[0] = constants.UNKNOWN_LEVEL_DOUBT
     doubts[1] = doubts[1] if options.appeal is None else _SETTLED
     slopes, effects = np.array(prior.slopes), np.zeros(len(prior.doubts))
-    slopes[0] = _level_for(signs[:, 1:] @ slopes[1:], engaged, looked, weights)
+    slopes[0] = _level_for(signs[:, 1:] @ slopes[1:], engaged, looked, weights)  # only to start
 
     def by_item(values: Floats) -> Array:
         return np.bincount(items, values, len(effects))
@@ -146,9 +146,11 @@ def learn_from(
     left = (precisions**-0.5).astype(np.float32)
     belief = replace(prior, slopes=Slopes(*slopes), covariance=covariance, doubts=left)
     # Hidden tastes spread the log odds, which would raise the mean of a rare event.
-    drawn = believing(preferences, belief, effects).with_hidden(_LUCK)
-    odds = logit(drawn.liking(shown.users, items).clip(1e-9, 1 - 1e-6))
-    slopes[0] += _level_for(odds, engaged, looked, weights)
+    known = believing(preferences, belief, effects)
+    drawn = known.with_hidden(_LUCK).liking(shown.users, items).clip(1e-9, 1 - 1e-6)
+    slopes[0] += _level_for(
+        logit(drawn), looked * known.liking(shown.users, items), looked, weights
+    )
     return replace(belief, slopes=Slopes(*slopes)), effects
 
 

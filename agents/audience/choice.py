@@ -72,7 +72,8 @@ def take(
         return taken
     # The least of exponential times is a logit draw: rates are the odds of liking, and 1 for none.
     times = np.full(looked.shape, np.inf)
-    times[looked] = -np.log1p(-opinions.private) * (1 - opinions.liking) / opinions.liking
+    with np.errstate(divide="ignore"):
+        times[looked] = -np.log1p(-opinions.private) * (1 - opinions.liking) / opinions.liking
     nothing = -np.log1p(-luck.of("nothing").uniform(keys))
     taken[np.arange(len(times)), times.argmin(axis=1)] = times.min(axis=1) < nothing
     return taken

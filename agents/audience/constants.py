@@ -24,7 +24,7 @@ REPOST_TYPES = ("retweet", "quote", "repost", "share", "rt")
 
 # How far those may be off, as standard deviations.
 
-LEVEL_DOUBT, KNOWN_LEVEL_DOUBT, UNKNOWN_LEVEL_DOUBT = 0.5, 0.1, 3.0
+LEVEL_DOUBT, KNOWN_LEVEL_DOUBT, UNKNOWN_LEVEL_DOUBT = 0.5, 0.1, 1.5
 """Of the log odds of the like rate: as assumed, as logged, and as a trial starts from."""
 POPULARITY_DOUBT, HEAD_DOUBT, BREADTH_DOUBT, LENIENCY_DOUBT = 0.25, 0.3, 1.4, 0.45
 """The root mean square of how far those data sets' own slopes are from the defaults."""
@@ -39,10 +39,14 @@ ITEM_MIXES = 32
 
 BREADTH_PRIOR_EVENTS = 10
 """An item's breadth is pulled towards none, as if by this many more events."""
+PRIOR_PAIRS, FEW_ENGAGEMENTS = 30, 100
+"""A trial's like rate is pulled to the default by this many pairs; with fewer likes it is small."""
 LIKES_SAMPLED = 400_000
 """Pairs of `data.likes` by which browsing is fitted to them."""
 ROOM_FOR_ANSWERS = 4
 """How many times `MOST_LIFT` a pair may weigh in browsing, once its real answer is counted."""
+RATE_EVENTS, RATE_RUNS = 3000, 10
+"""The engagements that measure the control's rate to 2%, and the most runs spent on them."""
 MOST_RANKED = 2_000_000
 """Impressions from which position bias is fitted. More would only take longer."""
 CLEAR_BIAS, WIDEST_BIAS_ERROR = 3, 0.25

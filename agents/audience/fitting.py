@@ -147,14 +147,25 @@ def _finish(
     calibration = VisibilityCalibration(start, like_rate, eligibility, activity, pace, LUCK, net)
     preferences = calibration.preferences(known.strength)
     preferences = allow_for_depletion(preferences, calibration, horizon, LUCK)
-    calibrated = _after_a_trial(known, read, events, options, answers) if answers else None
+    level = known.belief.slopes.level + float(
+        known.popularity @ (preferences.appeal - known.appeal)
+    )
+    calibrated = _after_a_trial(known, level, read, events, options, answers) if answers else None
     return Fit(replace(preferences, taste=known.taste), calibrated)
 
 
 def _after_a_trial(
-    known: Preferences, read: Reading, events: Events, options: AudienceOptions, answers: Answers
+    known: Preferences,
+    level: float,
+    read: Reading,
+    events: Events,
+    options: AudienceOptions,
+    answers: Answers,
 ) -> Preferences | None:
-    """Tastes know the log's own pairs by heart, so a trial can only test them on others."""
+    """Tastes know the log's own pairs by heart, so a trial can only test them on others.
+
+    It starts from the `level` at which browsing has the like rate.
+    """
     if not (trial := answers.randomised):
         return None
     tested, logged = known, trial.shown.isin(events)
@@ -166,6 +177,8 @@ def _after_a_trial(
     shown, engaged = trial.shown[rows], trial.engaged[rows]
     if not len(shown):
         return None
+    prior = replace(tested.belief, slopes=tested.belief.slopes._replace(level=level))
+    tested = replace(tested, belief=prior)
     belief, effects = learn_from(tested, shown, engaged, answers.looks(shown), options)
     learnt = {name: getattr(belief, name) for name in ("slopes", "covariance", "doubts")}
     return believing(known, replace(known.belief, **learnt), effects)

@@ -118,6 +118,15 @@ class AudienceParameters:
         calibrated = self.calibrated and self.calibrated.with_hidden(luck)
         return self.trends.made_up_for(known.with_hidden(luck), known), calibrated
 
+    def liking_more(self, shift: float) -> "AudienceParameters":
+        """With the log odds of all that users come across raised by this much."""
+        known = self.preferences
+        raised = self.trends.made_up_for(replace(known, appeal=known.appeal + shift), known)
+        trends = replace(
+            self.trends, level=self.trends.level + shift, like_odds=self.trends.like_odds + shift
+        )
+        return replace(self, preferences=raised, trends=trends)
+
     def as_fitted(self) -> "AudienceParameters":
         """For a forecast of single pairs in browsing, to which hidden draws only add noise."""
         return replace(self, hides=False, calibrated=None, likes=None)

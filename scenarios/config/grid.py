@@ -17,7 +17,17 @@ from recloop.scenarios.config.plugins import with_plugins
 from recloop.scenarios.config.scenario import Scenario
 
 MOST_POINTS = 10_000
-_SAME_AT_EVERY_POINT = ("name", "description", "kind", "arms", "baseline", "seeds", "seed", "grid")
+_SAME_AT_EVERY_POINT = (
+    "name",
+    "description",
+    "kind",
+    "arms",
+    "baseline",
+    "budget",
+    "seeds",
+    "seed",
+    "grid",
+)
 
 Point = tuple[dict[str, Any], Scenario]
 """The values that label a point, by key, and the scenario there."""

@@ -3,15 +3,18 @@
 import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from typing import Any, cast
 
 import numpy as np
+from scipy.special import logit
 
 from recloop.agents.audience.audience import Audience
 from recloop.agents.audience.choice import attention
-from recloop.agents.audience.options import AudienceOptions
+from recloop.agents.audience.constants import FEW_ENGAGEMENTS, RATE_EVENTS, RATE_RUNS
+from recloop.agents.audience.options import FITTED_WITH, AudienceOptions
 from recloop.agents.audience.parameters import AudienceParameters
 from recloop.agents.dynamics.constants import DEFAULT_HORIZON
 from recloop.agents.dynamics.dynamics import Dynamics
@@ -103,7 +106,30 @@ class SharedFit:
         period = None
         if times is not None:
             period = period_of(times) if dynamics else (times.min(), times.max())
-        return cls(truth, history, reference, period, prepared.round_seconds, dynamics)
+        fit = cls(truth, history, reference, period, prepared.round_seconds, dynamics)
+        shown = prepared.answers_for(prepared.listed).impressions
+        if shown and dynamics and options.like_rate is None and options.choice == "clicks":
+            return _at_logged_rate(fit, scenario, truth[0].settled["like_rate"])
+        return fit
+
+
+def _at_logged_rate(fit: SharedFit, scenario: Scenario, rate: float) -> SharedFit:
+    """A logged rate is for each slot, and who takes how many slots shows only in a trial run."""
+    options = AudienceOptions(adoption=1, **scenario.audience.model_dump(include=FITTED_WITH))
+    control = scenario.model_copy(update={"audience": options, "processes": {}})
+    environment = Environment(partial(start, fit, control), control.rounds, control.k)
+    taken = reached = 0
+    for seed in takewhile(lambda _: taken < RATE_EVENTS, range(RATE_RUNS)):
+        environment.reset(seed)
+        browsing = Organic(environment.state.listed.audience, control.k)
+        while not environment.done:
+            outcome = environment.serve(browsing.recommend(environment.batch))
+            taken += outcome.feedback.taken.sum()
+            reached += (outcome.reached & outcome.lists.filled).sum()
+    if not FEW_ENGAGEMENTS <= taken < reached:
+        return fit
+    shift = float(logit(rate) - logit(taken / reached))
+    return replace(fit, truth=[fit.truth[0].liking_more(shift), *fit.truth[1:]])
 
 
 def _recent_pace(data: Dataset) -> Counts:

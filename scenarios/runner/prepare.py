@@ -113,7 +113,8 @@ class PreparedData:
 
 def prepare(scenario: Scenario, loaded: Dataset, command: str) -> PreparedData:
     """Only `run` has rounds, in which items come and go. `evaluate` groups after its split."""
-    data, present = loaded, np.ones(len(loaded.users), bool)
+    data = loaded if command in ("run", "validate") else without_answers(loaded)
+    present = np.ones(len(loaded.users), bool)
     if scenario.resample and command not in ("audit", "rerank"):
         luck = RandomStream.of_seed(scenario.resample).of("resample")
         present = luck.uniform(first_ids(len(present))) < RESAMPLED_SHARE

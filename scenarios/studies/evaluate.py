@@ -22,7 +22,7 @@ from recloop.scenarios.runner.cache import digest
 from recloop.scenarios.runner.execute import execute
 from recloop.scenarios.runner.load import DataSource
 from recloop.scenarios.runner.plan import Study, make_plan
-from recloop.scenarios.runner.prepare import PreparedData, without_answers
+from recloop.scenarios.runner.prepare import PreparedData
 from recloop.scenarios.studies.engagement import EngagementSplit
 from recloop.scenarios.studies.splits import ListSplit, Split
 
@@ -122,7 +122,7 @@ def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
 
 def _log(scenario: Scenario, prepared: PreparedData) -> Dataset:
     """The log of what is recommended. For people, that is the follows, which have no rating."""
-    data = without_answers(prepared.listed.data)
+    data = prepared.listed.data
     return replace(data, events=replace(data.events, ratings=None)) if prepared.people else data
 
 

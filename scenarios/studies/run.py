@@ -106,6 +106,7 @@ def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
         }
     return found | {
         "new_items": new_items,
+        "choice": scenario.audience.choice,
         "words": telling_words(data),
         "advice": advice(scenario, prepared),
         "calibration": [

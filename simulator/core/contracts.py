@@ -113,5 +113,7 @@ class Round:
     truth: Truth
     active: Mask
     """The users who were there, whether or not they visited."""
+    reached: Mask
+    """The slots of the lists that count as shown: in a visit of several pages, those looked at."""
     reading: tuple[Visit, Feedback] | None = None
     """Where people are recommended: what the visitors then did with those people's items."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recloop.arrays import Counts, Floats, places_in_runs
+from recloop.arrays import Counts, Floats, Mask, places_in_runs
 from recloop.core.contracts import MOST_PAGES_AT_ONCE, Feedback, Pages, Round, Visit
 from recloop.core.impressions import Impressions
 from recloop.core.log import Log
@@ -17,6 +17,8 @@ from recloop.ranking.lists import Lists
 
 _BATCH_STARTS = np.cumsum([1, 4, 16, 64, *[MOST_PAGES_AT_ONCE] * 30])
 """A visitor's lists are made in batches of 1, 4, 16 and so on, so even a binge takes few steps."""
+_Served = tuple[Lists, Feedback, Floats, Mask]
+"""A batch's lists, the response, each slot's liking, and which slots were reached."""
 
 
 def _number_batches(pages: Pages, one_by_one: bool) -> Counts:
@@ -92,10 +94,12 @@ class Environment:
         feedback = listed.audience.respond(batch, lists)
         goes_on = batch.pages is not None and self._next_batch(lists, feedback)
         if batch.pages is not None and not goes_on:
-            so_far = Feedback.join([*(own for _, own, _ in self._served), feedback])
+            so_far = Feedback.join([*(own for _, own, *_ in self._served), feedback])
             rest = listed.audience.finish(listed.visit, self._batch_numbers < 0, so_far)
             feedback = Feedback.join([feedback, rest])
-        self._served.append((lists, feedback, liking))
+        pages = None if listed.audience.decides_for_itself else batch.pages
+        reached = lists.filled if pages is None else pages.looked
+        self._served.append((lists, feedback, liking, reached))
         outcome = self._outcome(batch, self._served[-1:])
         return outcome if goes_on else replace(outcome, reading=self._close_round().reading)
 
@@ -105,7 +109,7 @@ class Environment:
         feedback = Feedback(no_slots[:, 0], no_slots, *[Events(nobody, nobody)] * 2)
         lists = Lists(nobody, no_slots.astype(np.int32))
         visit = replace(self.batch, users=nobody, pages=None)
-        return self._outcome(visit, [(lists, feedback, np.zeros(0))])
+        return self._outcome(visit, [(lists, feedback, np.zeros(0), no_slots)])
 
     def _next_batch(self, lists: Lists, feedback: Feedback) -> bool:
         """Move on from the batch that had these lists, if any page still wants one."""
@@ -122,15 +126,16 @@ class Environment:
             self._batch = Visit(visit.number, pages.users, eligibility, luck, pages)
         return len(pages) > 0
 
-    def _outcome(self, visit: Visit, served: Sequence[tuple[Lists, Feedback, Floats]]) -> Round:
-        state, (all_lists, feedbacks, likings) = self.state, zip(*served, strict=True)
+    def _outcome(self, visit: Visit, served: Sequence[_Served]) -> Round:
+        state, (all_lists, feedbacks, likings, reached) = self.state, zip(*served, strict=True)
         lists, feedback = Lists.join(all_lists), Feedback.join(feedbacks)
         time = state.clock and state.clock[0] + visit.number * state.clock[1]
         impressions = Impressions(
             visit.number, time, lists, feedback.adopted, feedback.taken, feedback.engaged
         )
         liking, audience = np.concatenate(likings), state.listed.audience
-        return Round(visit, lists, feedback, impressions, liking, audience, state.active_now())
+        masks = state.active_now(), np.concatenate(reached)
+        return Round(visit, lists, feedback, impressions, liking, audience, *masks)
 
     def _close_round(self) -> Round:
         state = self.state
@@ -154,7 +159,7 @@ class Environment:
         listed.open(number, users[state.active[users]], self.k)
         if state.present is not None:  # an audience may send anyone
             state.present[listed.visit.users] = True
-        self._served: list[tuple[Lists, Feedback, Floats]] = []
+        self._served: list[_Served] = []
         self._batch = listed.visit
         if (pages := listed.visit.pages) is not None:
             self._batch_numbers = _number_batches(pages, listed.audience.decides_for_itself)

@@ -130,7 +130,7 @@ class Recorder:
         self._remarks.update(
             {**lists.remarks, _SHORT: 0 if lists.organic else int((~filled[:, -1]).sum())}
         )
-        adopted, taken = (feedback.adopted[:, None] & filled)[filled], feedback.taken[filled]
+        adopted, taken = (feedback.adopted[:, None] & done.reached)[filled], feedback.taken[filled]
         of_users = {name: metric.per_user(done) for name, metric in self._of_users.items()}
         if done.visit.pages is not None:  # the tables then hold many who are not there
             of_users = {name: np.where(done.active, own, np.nan) for name, own in of_users.items()}

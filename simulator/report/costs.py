@@ -8,17 +8,17 @@ import numpy as np
 
 from recloop.report.sections import Section
 from recloop.report.sentences import number
-from recloop.results.cases import CONTROL
-from recloop.results.costs import UNSURE, unit_of
+from recloop.results.cases import CONTROL, model_of
+from recloop.results.costs import OVER, UNKNOWN, UNSURE, takes_anything, unit_of
 from recloop.results.results import Results
-from recloop.results.tradeoff import budget_of, choices, within_reach
+from recloop.results.tradeoff import best, budget_of, choices
 
 UNITS = {
     "value": "the value that the lists bring",
     "list_events": "the engagements that the lists bring",
     "events": "all engagement",
 }
-_VERDICTS = {"within": "within", "unsure": "may be over", "over": "over"}
+_VERDICTS = {"within": "within", "unsure": "may not be", "over": "over", "unknown": "-"}
 
 Row = Mapping[Any, Any]
 
@@ -33,7 +33,7 @@ def cost_section(results: Results, room: int, mark: str = "") -> Section | None:
     if not has_a_choice(results):
         return None
     table = results.trade_off()
-    table = table[table["possible"] & (table["case"] != table["against"])]
+    table = table[table["possible"] & (table["case"] != table["against"]) & table["cost"].notna()]
     if table.empty:
         return None
     shown = table.iloc[np.linspace(0, len(table) - 1, min(room, len(table))).round().astype(int)]
@@ -67,6 +67,8 @@ def cost_section(results: Results, room: int, mark: str = "") -> Section | None:
 
 
 def _of_the_range(results: Results) -> str:
+    if unit_of(results) == "events":
+        return "This folder is of 0.1.0, which had no plausible range, and whose costs ran too low."
     if results.open_run(results.experiment.cells[0].key).doubt is None:
         return "plausible is the same, since this audience is taken as it is."
     if any(log.get("trial") or log.get("propensities") for log in results.experiment.starting_logs):
@@ -79,53 +81,83 @@ def _of_the_range(results: Results) -> str:
 
 def pick_sentences(results: Results) -> list[str]:
     """A heading, and a sentence for each setting of the data and the audience. Or nothing."""
-    picks = results.best().to_dict("records") if has_a_choice(results) else []
-    if not picks:
+    if not has_a_choice(results):
         return []
     budget = budget_of(results)
-    rivals = {row["where"]: row for row in within_reach(results, budget).to_dict("records")}
-    picking, reporting = (_seeds(picks[0][name]) for name in ("picked_on", "reported_on"))
+    picks, rivals = (
+        {
+            row["where"]: row
+            for row in best(results, budget, "gini", "exposure", own).to_dict("records")
+        }
+        for own in (False, True)
+    )
+    if not (first := next(iter((picks | rivals).values()), None)):
+        return []
+    picking, reporting = (_seeds(first[name]) for name in ("picked_on", "reported_on"))
     return [
         f"The least bias for at most {_share(budget)} of {UNITS[unit_of(results)]} "
         f"(Gini picked on {picking}, reported on {reporting}):",
-        *(_sentence(pick) + _rival(pick, rivals.get(pick["where"]), budget) for pick in picks),
+        *(
+            f"At {where}: " * bool(where)
+            + _sentence(picks.get(where))
+            + _rival(picks.get(where), rival)
+            for where, rival in rivals.items()
+        ),
     ]
 
 
-def _sentence(pick: Row) -> str:
-    where = f"At {pick['where']}: " if pick["where"] else ""
+def cost_notes(results: Results) -> list[str]:
+    """Why a cost, or a pick, is missing."""
+    if not has_a_choice(results) and not any("+" in arm for arm in results.arms):
+        return []
+    table, cells = results.trade_off().query("possible"), results.experiment.cells
+    models = dict.fromkeys(map(model_of, table.loc[table["against"] == "", "arm"]))
+    notes = [f"To see what its fixes cost, add the arm {model}." for model in models]
+    if any(takes_anything(results, cell) for cell in cells):
+        return [*notes, 'With choice = "rank", users take from any list, so no fix has a cost.']
+    if ((table["budget"] == UNKNOWN) & (table["against"] != "")).any():
+        notes.append("Where the lists bring nothing, as at adoption 0, no fix has a cost.")
+    elif results.scenario["baseline"] != CONTROL and (table["budget"] == OVER).all():
+        notes.append("Against this baseline, every choice is over the budget.")
+    return notes
+
+
+def _sentence(pick: Row | None) -> str:
+    if pick is None:
+        return "None is surely within the budget."
     gini = number(pick["value"])
     if pick["case"] == pick["against"]:
         return (
-            f"{where}{pick['case']}, at exposure Gini {gini}. Costs are measured from it, "
+            f"{pick['case']}, at exposure Gini {gini}. Costs are measured from it, "
             "and no other that is surely within the budget has less bias."
         )
     low, high = pick["change_low"], pick["change_high"]
     ends = "" if isnan(low) else f" ({low:+.3f} to {high:+.3f})"
     warning = "" if pick["held"] else " On the reporting seeds alone it costs more than the budget."
     return (
-        f"{where}{pick['case']}. Against {pick['against']}, exposure Gini changes by "
+        f"{pick['case']}. Against {pick['against']}, exposure Gini changes by "
         f"{pick['change']:+.3f}{ends} to {gini}, and it {_costs(pick)}.{warning}"
     )
 
 
-def _rival(pick: Row, rival: Row | None, budget: float) -> str:
+def _rival(pick: Row | None, rival: Row) -> str:
     """Of the least biased that is not surely over the budget, if that is another."""
-    if rival is None or rival["budget"] != UNSURE or rival["case"] == pick["case"]:
+    if rival["budget"] != UNSURE or (pick and not rival["value"] < pick["value"]):
         return ""
-    pairs, slots, ways = rival["trial_pairs"], rival["test_slots"], []
-    noisy = not rival["cost_high"] < budget and not budget < rival["cost_low"]
-    if 0 < pairs < inf:
-        ways.append(f"a trial of about {pairs:,.0f} random pairs{' and more seeds' * noisy}")
-    elif pairs != inf:
-        ways.append("more seeds")
-    if slots < inf:
-        ways.append(f"a live test of the two, on about {slots:,.0f} slots each")
-    remedy = f" To tell would take {', or '.join(ways)}." if ways else ""
     return (
-        f" {rival['case']} has less, at {number(rival['value'])}, but may be over the budget: "
-        f"it {_costs(rival)}.{remedy}"
+        f" {rival['case']}, at {number(rival['value'])}, may not be within the budget: "
+        f"it {_costs(rival)}. To tell would take {_remedy(rival)}."
     )
+
+
+def _remedy(row: Row) -> str:
+    pairs, slots = row["trial_pairs"], row["test_slots"]
+    noise, whole = row["cost_high"] - row["cost_low"], row["cost_worst"] - row["cost_best"]
+    needs = [f"a trial of about {pairs:,.0f} random pairs"] * (0 < pairs < inf)
+    if not pairs > 0 or 2 * noise > whole:
+        return " and ".join(["more seeds", *needs])
+    test = f"a live test of the two, on at least {slots:,.0f} slots each"
+    return f"{needs[0]}, or {test}" if needs else f"{test}; no trial of random pairs would"
 
 
 def _costs(row: Row) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from recloop.report.answer import size_sentences, verdict_sentences
 from recloop.report.audience_check import fit_section, fit_warning
 from recloop.report.chart import chart
-from recloop.report.costs import cost_section, has_a_choice, pick_sentences
+from recloop.report.costs import cost_notes, cost_section, has_a_choice, pick_sentences
 from recloop.report.headline import Headline, headlines
 from recloop.report.palette import arm_styles
 from recloop.report.sections import Section, sections, stress_section
@@ -74,7 +74,7 @@ def loop_content(whole: Results) -> dict[str, Any]:
         "warning": warning,
         "mark": mark,
         "late_lists": late_lists(results),
-        "caveats": caveats(results),
+        "caveats": [*cost_notes(results), *caveats(results)],
     }
 
 
@@ -93,7 +93,7 @@ def overview(whole: Results) -> Iterator[Section]:
         yield costs
     if picks := pick_sentences(results):
         yield Section(picks[0], [pick + mark for pick in picks[1:]])
-    yield Section("", notes=caveats(results))
+    yield Section("", notes=[*cost_notes(results), *caveats(results)])
 
 
 def _main_table(results: Results, lines: list[Headline], mark: str) -> Section:

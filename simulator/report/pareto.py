@@ -11,7 +11,9 @@ from matplotlib.ticker import PercentFormatter
 
 from recloop.report.costs import UNITS
 from recloop.report.palette import dot_styles, measure_name
+from recloop.report.sentences import number
 from recloop.report.style import footnote, panels, study_label
+from recloop.results import tradeoff
 from recloop.results.cases import CONTROL, short_value
 from recloop.results.costs import unit_of
 from recloop.results.results import Results
@@ -22,23 +24,24 @@ _MOST_LABELS = 6
 
 def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> Figure:
     """Two panels for each setting of the data and the audience."""
-    table = results.trade_off(metric, basis)
+    table = tradeoff.table(results, metric, basis, one_scale=True)
+    # As changes, so that up is better on both sides.
+    table[["cost", "cost_low", "cost_high"]] = 0 - table[["cost", "cost_worst", "cost_best"]]
     everywhere = list(table.groupby("where", sort=False))
     places = np.linspace(0, len(everywhere) - 1, min(len(everywhere), _MOST_ROWS))
     shown = [everywhere[round(place)] for place in places]
     title = f"{study_label(results)}: what less bias costs"
     with panels(2 * len(shown), title, columns=2, size=(4.6, 3.8)) as (figure, axes):
-        for place, (where, own) in enumerate(shown):
+        for place, (where, rows) in enumerate(shown):
             left, right = axes[2 * place : 2 * place + 2]
             # The control lies so far off that it would squeeze the others into a corner.
-            control = own["arm"] == CONTROL
-            rows, leader = _on_one_scale(own)
+            control, leader = rows["arm"] == CONTROL, rows["against"].iloc[0] or "nothing"
             for panel, gain, pattern in ((left, "utility", ".3f"), (right, "cost", "+.1%")):
                 _draw(panel, results, rows[~control], gain)
                 panel.set_xlabel(measure_name(metric, basis))
                 panel.set_title(where, loc="left")
                 for _, row in rows[control].iterrows():
-                    text = f"{CONTROL} is at {row['value']:.3f}, {row[gain]:{pattern}}"
+                    text = f"{CONTROL} is at {row['value']:.3f}, {number(row[gain], pattern)}"
                     panel.set_title(text, loc="right", fontsize=8, color="#666666")
             left.set_ylabel("Utility: mean liking of the listed items")
             right.set_ylabel(fill(f"{UNITS[unit_of(results)].capitalize()}, against {leader}", 40))
@@ -49,19 +52,6 @@ def pareto(results: Results, metric: str = "gini", basis: str = "exposure") -> F
             figure, f"Bars: 95% intervals; upright on the right, the plausible range.{values}{more}"
         )
     return figure
-
-
-def _on_one_scale(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """With each cost as a change from the reference that brings most, and the name of that."""
-    references = (rows["brought"] / (1 - rows["cost"])).replace(np.inf, np.nan).fillna(0)
-    most = references.max() or np.nan
-    change, scale = rows["brought"] / most - 1, references / most
-    changes = rows.assign(
-        cost=change,
-        cost_low=change - scale * (rows["cost_worst"] - rows["cost"]),
-        cost_high=change + scale * (rows["cost"] - rows["cost_best"]),
-    )
-    return changes, rows.loc[references.idxmax(), "against"]
 
 
 def _draw(panel: Axes, results: Results, rows: pd.DataFrame, gain: str) -> None:

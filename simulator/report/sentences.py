@@ -169,7 +169,7 @@ def caveats(results: Results) -> list[str]:
         return [*notes, "One seed gives no interval, and so no verdict. Use at least two."]
     return [
         *notes,
-        "Intervals are 95%. They cover noise and hidden tastes, given this log and this audience.",
+        "Intervals are 95%. They cover what varies by seed, given this log and this audience.",
     ]
 
 

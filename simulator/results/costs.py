@@ -14,13 +14,15 @@ from recloop.results.outcomes import Outcomes, mean, relative
 if TYPE_CHECKING:
     from recloop.results.results import Results
 
-WITHIN, UNSURE, OVER = "within", "unsure", "over"
+WITHIN, UNSURE, OVER, UNKNOWN = "within", "unsure", "over", "unknown"
 PLAUSIBLE = 1.645
 """Standard deviations to each side, which hold nine in ten of the audiences thought possible."""
 LASTING_DOUBT = 0.25
 """A share of the cost, for the audience's form: about how far off it is after a large trial."""
 _POWERFUL = 2.8
 """Standard errors at which a two-sided test at 5% finds a difference four times in five."""
+_FINEST = 0.005
+"""No trial is sized to tell a cost from the budget by less than this."""
 _SIZES = np.append(0, np.outer(10.0 ** np.arange(3, 15), [1, 2, 5]))
 _LARGEST_TRIAL = 1e8
 
@@ -33,18 +35,16 @@ class Costs:
         self._doubts: dict[str, tuple[Floats, Floats] | None] = {}
         self.unit = unit_of(results)
 
-    def brought(self, cells: Sequence[Cell | None]) -> Floats:
-        if self.unit == "events":
+    def brought(self, cells: Sequence[Cell | None], unit: str | None = None) -> Floats:
+        if (unit := unit or self.unit) == "events":
             return self.outcomes.engagement(cells)
-        return self.outcomes.of(cells, self.unit, "total")
+        return self.outcomes.of(cells, unit, "total")
 
     def of(
         self, cells: Sequence[Cell], paired: Sequence[Cell | None], budget: float
     ) -> dict[str, Any]:
         """The cost, its interval and its plausible range, and what they say of the budget."""
-        cost, _, high = interval_of(0.0 - relative(self.brought(cells), self.brought(paired)))
-        # To where a repeat of the study would land, which has an error as large as this one's.
-        noise = 2**0.5 * (high - cost)
+        cost, noise = self._estimate(cells, paired)
         spread, information = self._doubt(cells, paired, cost)
         # The audience's doubt is a factor on what the lists bring, and independent of the noise.
         reach = PLAUSIBLE * np.linalg.norm(spread)
@@ -53,10 +53,11 @@ class Costs:
         found = {"cost": cost, "cost_low": cost - noise, "cost_high": float(high)}
         found |= {"cost_best": float(cost - gain), "cost_worst": float(worst)}
 
-        verdict, trial, test = UNSURE, nan, nan
-        if not isnan(noise) or [c.key for c in cells] == [c and c.key for c in paired]:
+        verdict, trial, test = UNKNOWN if isnan(cost) else UNSURE, nan, nan
+        if not isnan(noise):
             verdict = WITHIN if worst <= budget else OVER if cost - gain > budget else UNSURE
-        if verdict == UNSURE and (gap := abs(cost - budget)):
+        if verdict == UNSURE:
+            gap = max(abs(cost - budget), _FINEST)
             rate = mean(self.outcomes.of(paired, "engagement_rate", "exposure"))
             test = _rounded_up(2 * (_POWERFUL / gap) ** 2 * (1 - rate) / (rate or nan))
             # If noise alone spans the budget, more seeds are taken to remove it.
@@ -65,6 +66,22 @@ class Costs:
         offline = 1 - self._precision(cells) / (self._precision(paired) or nan)
         more = {"budget": verdict, "trial_pairs": trial, "test_slots": test}
         return {**found, **more, "offline_loss": offline}
+
+    def _estimate(
+        self, cells: Sequence[Cell], paired: Sequence[Cell | None]
+    ) -> tuple[float, float]:
+        """The cost, and how far from it a repeat of the study might land."""
+        if not cells or takes_anything(self._results, cells[0]):
+            return nan, nan
+        cost, _, high = interval_of(0.0 - relative(self.brought(cells), self.brought(paired)))
+        if [cell.key for cell in cells] == [cell and cell.key for cell in paired]:
+            return cost, 0 * cost
+        # A few seeds may agree by chance, but a count is never surer than its square root.
+        unit = "events" if self.unit == "events" else "list_events"
+        own, other = (np.nansum(self.brought(side, unit)) for side in (cells, paired))
+        least = 1.96 * (abs(own - other) + 1) ** 0.5 / (other or nan)
+        # The repeat has an error as large as this study's.
+        return cost, float(2**0.5 * np.maximum(high - cost, least))
 
     def _doubt(
         self, cells: Sequence[Cell], paired: Sequence[Cell | None], cost: float
@@ -96,6 +113,12 @@ def unit_of(results: "Results") -> str:
     if "list_events" not in measured:
         return "events"
     return "value" if "value" in measured else "list_events"
+
+
+def takes_anything(results: "Results", cell: Cell) -> bool:
+    """Whether users take one item of any list, so that no list can bring less than another."""
+    choice = results.scenario["audience"]["choice"]
+    return bool(results.experiment.data_of(cell).get("choice", choice) == "rank")
 
 
 def _trial_size(spread: Floats, information: Floats, gap: float) -> float:

@@ -91,32 +91,41 @@ class _Judge:
     ) -> None:
         self._results, self._costs, self._choice = results, costs, choice
         self._measure, self._budget = measure, budget
-        self.possible, self.seeds = _possible(results, choice.cases), shared_seeds(choice.cases)
-        self.leader = self._brings_most(
-            choice.baseline or choice.plain or self.possible or choice.cases
+        self.possible = _possible(results, choice.cases)
+        self.seeds = shared_seeds([*choice.cases, *choice.plain])
+        self.picking, self.reporting = (
+            self.seeds[: len(self.seeds) // 2],
+            self.seeds[len(self.seeds) // 2 :],
         )
+        # A folder of 0.1.0 has no runs of unseen models, and held a fix against any other.
+        stand_ins = (self.possible or choice.cases) if costs.unit == "events" else []
+        references = choice.baseline or choice.plain or stand_ins
+        self.leader = self._brings_most(references) if references else None
         """What a platform would run if it did not care about bias."""
         kinds = defaultdict(list)
         for case in choice.plain:
             kinds[_type_of(results, case)].append(case)
         self._best_of_kind = {kind: self._brings_most(own) for kind, own in kinds.items()}
 
-    def reference(self, case: Case) -> Case:
+    def reference(self, case: Case) -> Case | None:
         """The baseline, or else the same model with no fix: no re-ranker, and its best options."""
         if self._choice.baseline or not _possible(self._results, [case]):
             return self.leader
         if "+" in case.arm:
             point, _, seed = case.cells[0].place
-            return self._choice.unfixed.get((point, model_of(case.arm), seed), self.leader)
+            stand_in = self.leader if self._costs.unit == "events" else None
+            return self._choice.unfixed.get((point, model_of(case.arm), seed), stand_in)
         return self._best_of_kind[_type_of(self._results, case)]
 
-    def row(self, case: Case, reference: Case, seeds: list[int] | None = None) -> dict[str, Any]:
+    def row(
+        self, case: Case, reference: Case | None, seeds: list[int] | None = None
+    ) -> dict[str, Any]:
         """The cost is on all seeds, and the other figures on `seeds` if those are given."""
         outcomes, choice = self._costs.outcomes, self._choice
         cells, paired = _paired(case, reference, seeds or self.seeds)
         values = outcomes.of(cells, *self._measure)
         row = {"arm": case.arm, **choice.values, **case.values, "case": case.label}
-        row |= {"where": describe(choice.values), "against": reference.label}
+        row |= {"where": describe(choice.values), "against": reference.label if reference else ""}
         estimates = {
             "value": values,
             "change": values - outcomes.of(paired, *self._measure),
@@ -128,30 +137,45 @@ class _Judge:
         cost = self._costs.of(*_paired(case, reference, self.seeds), self._budget)
         return row | cost | {"brought": mean(self._costs.brought(cells))}
 
-    def least_biased(self, verdicts: Container[str], seeds: list[int]) -> Case | None:
-        """Of those that get one of these verdicts against the leader."""
+    def pick(self, verdicts: Container[str]) -> dict[str, Any] | None:
+        """The least biased of those that get one of these verdicts against the leader."""
+        if not (self.leader and self.picking):
+            return None
         # It may be a model that was run only to measure costs from.
         unseen = all(self.leader is not case for case in self._choice.cases)
         cases = [*self.possible, self.leader] if unseen else self.possible
         outcomes, bias = self._costs.outcomes, np.full(len(cases), np.nan)
         for place, case in enumerate(cases):
-            cost = self._costs.of(*_paired(case, self.leader, self.seeds), self._budget)
-            if cost["budget"] in verdicts:
-                bias[place] = mean(outcomes.of(_on(case, seeds), *self._measure))
+            if self._cost(case, self.seeds)["budget"] in verdicts:
+                bias[place] = mean(outcomes.of(_on(case, self.picking), *self._measure))
         bias *= _direction(self._results, outcomes, *self._measure)
-        return None if np.isnan(bias).all() else cases[np.nanargmin(bias)]
+        if np.isnan(bias).all():
+            return None
+        winner = cases[np.nanargmin(bias)]
+        held = self._cost(winner, self.reporting)["cost"] <= self._budget
+        seeds = {"picked_on": self.picking, "reported_on": self.reporting}
+        return self.row(winner, self.leader, self.reporting) | {"held": held} | seeds
+
+    def _cost(self, case: Case, seeds: list[int]) -> dict[str, Any]:
+        return self._costs.of(*_paired(case, self.leader, seeds), self._budget)
 
     def _brings_most(self, cases: list[Case]) -> Case:
         return max(cases, key=lambda case: mean(self._costs.brought(_on(case, self.seeds))))
 
 
-def table(results: "Results", metric: str, basis: str) -> pd.DataFrame:
-    """A row for each case of each `Choice`, with means and intervals over the seeds they share."""
+def table(results: "Results", metric: str, basis: str, one_scale: bool = False) -> pd.DataFrame:
+    """A row for each case of each `Choice`, with means and intervals over the seeds they share.
+
+    On `one_scale`, all are held against the same case, as for the pick.
+    """
     costs, rows = Costs(results), []
     direction = _direction(results, costs.outcomes, metric, basis)
     for choice in choices(results):
         judge = _Judge(results, costs, choice, (metric, basis), budget_of(results))
-        own = pd.DataFrame(judge.row(case, judge.reference(case)) for case in choice.cases)
+        own = pd.DataFrame(
+            judge.row(case, judge.leader if one_scale else judge.reference(case))
+            for case in choice.cases
+        )
         own["possible"] = own["case"].isin([case.label for case in judge.possible])
         bias = np.where(own["possible"], direction * own["value"], np.nan)
         events = [mean(costs.outcomes.engagement(_on(case, judge.seeds))) for case in choice.cases]
@@ -165,31 +189,18 @@ def table(results: "Results", metric: str, basis: str) -> pd.DataFrame:
     return _grid_first(results, pd.concat(rows, ignore_index=True))
 
 
-def best(results: "Results", budget: float, metric: str, basis: str) -> pd.DataFrame:
+def best(
+    results: "Results", budget: float, metric: str, basis: str, or_unsure: bool = False
+) -> pd.DataFrame:
     """A row for each `Choice`. The luckiest of many looks too good on the seeds that picked it."""
-    costs, rows = Costs(results), []
+    costs, verdicts = Costs(results), [WITHIN, *[UNSURE] * or_unsure]
     _direction(results, costs.outcomes, metric, basis)
-    for choice in choices(results):
-        judge = _Judge(results, costs, choice, (metric, basis), budget)
-        picking, reporting = (
-            judge.seeds[: len(judge.seeds) // 2],
-            judge.seeds[len(judge.seeds) // 2 :],
-        )
-        if picking and (winner := judge.least_biased([WITHIN], picking)):
-            held = costs.of(*_paired(winner, judge.leader, reporting), budget)["cost"] <= budget
-            row = judge.row(winner, judge.leader, reporting)
-            rows.append(row | {"held": held, "picked_on": picking, "reported_on": reporting})
+    judges = [_Judge(results, costs, own, (metric, basis), budget) for own in choices(results)]
+    rows = [row for judge in judges if (row := judge.pick(verdicts))]
+    if not rows:
+        columns = judges[0].row(choices(results)[0].cases[0], None)
+        return pd.DataFrame(columns=[*columns, "held", "picked_on", "reported_on"])
     return _grid_first(results, pd.DataFrame(rows))
-
-
-def within_reach(results: "Results", budget: float) -> pd.DataFrame:
-    """For each `Choice`, the case with the least exposure Gini that is not surely over budget."""
-    costs, rows = Costs(results), []
-    for choice in choices(results):
-        judge = _Judge(results, costs, choice, ("gini", "exposure"), budget)
-        if case := judge.least_biased([WITHIN, UNSURE], judge.seeds):
-            rows.append(judge.row(case, judge.leader))
-    return pd.DataFrame(rows)
 
 
 def on_front(bias: Floats, gain: Floats) -> Mask:
@@ -226,8 +237,11 @@ def _on(case: Case, seeds: list[int]) -> list[Cell]:
     return [cell for cell in case.cells if cell.seed in seeds]
 
 
-def _paired(case: Case, reference: Case, seeds: list[int]) -> tuple[list[Cell], list[Cell | None]]:
-    by_seed, cells = {cell.seed: cell for cell in reference.cells}, _on(case, seeds)
+def _paired(
+    case: Case, reference: Case | None, seeds: list[int]
+) -> tuple[list[Cell], list[Cell | None]]:
+    by_seed = {cell.seed: cell for cell in reference.cells} if reference else {}
+    cells = _on(case, seeds)
     return cells, [by_seed.get(cell.seed) for cell in cells]
 
 

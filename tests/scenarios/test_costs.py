@@ -143,7 +143,20 @@ def test_a_fix_is_within_budget_only_if_its_range_is(world, cli):
     assert own.budget == "unsure"
     assert own.trial_pairs >= 1000
     assert own.test_slots >= 1000
-    assert "may be over the budget" in " ".join(repr(unsure).split())
+    assert "may not be within the budget" in " ".join(repr(unsure).split())
+
+
+def test_a_cost_that_cannot_be_measured_is_never_called_within_budget(world, tmp_path):
+    quick(world[0], ["als"], out=tmp_path / "study", **FIXED)
+    quick(world[0], ["popular+xq"], out=tmp_path / "study", **FIXED)
+    for results, reason in (
+        (recloop.Results.open(tmp_path / "study"), "add the arm popular"),
+        (quick(world[0], ["als", "popular+xq"], audience={"choice": "rank"}), "any list"),
+        (quick(world[0], ["als", "popular+xq"], audience={"adoption": 0}), "bring nothing"),
+    ):
+        assert costs(results).loc["popular+xq", "budget"] == "unknown"
+        assert reason in " ".join(repr(results).split())
+    assert results.best()["case"].empty
 
 
 def test_max_cost_sets_the_budget_of_the_folder_and_repeats_no_run(world, cli, tmp_path):

@@ -90,8 +90,8 @@ def test_a_trial_recovers_the_slopes_that_made_it():
     drawn = believing(prior, belief, effects).with_hidden(LUCK)
     predicted = looked * drawn.liking(shown.users, shown.items)
     assert predicted.mean() == pytest.approx(engaged.mean(), rel=0.04)
-    held = learn_from(prior, shown, engaged, looked, AudienceOptions(appeal=1.1))[0]
-    assert held.slopes.popularity == pytest.approx(0.55, abs=0.01)
+    held = learn_from(prior, shown, engaged, looked, AudienceOptions(appeal=1.15))[0]
+    assert held.slopes.popularity == pytest.approx(prior.belief.slopes.popularity, abs=0.01)
 
 
 def test_a_trial_brings_liking_nearer_to_the_truth(world):
@@ -153,7 +153,7 @@ def test_known_likes_decide_every_engagement_and_browsing_stays_as_logged(world,
         row(own.summary, arm="organic", basis="engagement", metric="tail_share")["value"]
         for own in (results, quick(log, ["organic"], dynamics=dynamics, rounds=10))
     ]
-    assert tails[0] == pytest.approx(tails[1], abs=0.08)
+    assert tails[0] == pytest.approx(tails[1], abs=0.12)  # the tail holds over half of the likes
 
 
 def test_no_model_is_shown_the_answers(world):
@@ -165,10 +165,17 @@ def test_no_model_is_shown_the_answers(world):
         def score(self, users, items):
             return np.zeros((len(users), len(items)))
 
+    class Snooping(recloop.built_in("discount")):
+        def fit(self, log):
+            Nosy().fit(log)
+            super().fit(log)
+
     log, _, answers = world
     for more in ({"likes": likes_of(answers)}, {"trial": trial_of(answers, 2000)}):
         data, models = recloop.load(log, **more), {"nosy": {"type": Nosy}}
         assert quick(data, ["nosy"], models=models, rounds=1).arms == ["nosy", "organic"]
+        lists = log.assign(score=1.0).drop_duplicates()
+        assert len(recloop.rerank(data, lists, Snooping))
         assert len(recloop.evaluate(data=data, arms=["nosy"], models=models, progress=False).table)
 
 
@@ -220,6 +227,25 @@ def test_impressions_set_the_like_rate_and_position_bias_unless_the_scenario_doe
     results = quick(table, ["organic"], dynamics="fixed", rounds=2, audience=audience)
     assert row(results.summary, arm="organic", metric="engagement_rate")["value"] > 0.45
     assert "audience.like_rate is" not in repr(results)
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.3])
+def test_short_visits_do_not_dilute_the_logged_rate(rate):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(500, size=(20_000, 2)), columns=["user", "item"])
+    results = quick(
+        table.assign(click=rng.random(len(table)) < rate), ["organic"], rounds=5, seeds=6
+    )
+    found = row(results.summary, arm="organic", metric="engagement_rate")["value"]
+    assert found == pytest.approx(rate, rel=0.25)
+
+
+def test_a_tiny_trial_does_not_overrule_the_defaults(world):
+    trial = pd.DataFrame({"user": [0, 1], "item": [5, 6], "engaged": [True, False]})
+    assert believed(world[0], trial=trial)[0].mean() < 0.6
+    assert "the defaults still weigh" in " ".join(
+        repr(quick(recloop.load(world[0], trial=trial), ["random"], rounds=1)).split()
+    )
 
 
 def test_validate_holds_predicted_response_against_real(world):
