@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
 from typing import Any, cast
 
 import numpy as np
@@ -119,7 +118,9 @@ def _at_logged_rate(fit: SharedFit, scenario: Scenario, rate: float) -> SharedFi
     control = scenario.model_copy(update={"audience": options, "processes": {}})
     environment = Environment(partial(start, fit, control), control.rounds, control.k)
     taken = reached = 0
-    for seed in takewhile(lambda _: taken < RATE_EVENTS, range(RATE_RUNS)):
+    for seed in range(RATE_RUNS):
+        if taken >= RATE_EVENTS:
+            break
         environment.reset(seed)
         browsing = Organic(environment.state.listed.audience, control.k)
         while not environment.done:

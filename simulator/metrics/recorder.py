@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from recloop.arrays import Floats
+from recloop.arrays import Floats, Mask
 from recloop.core.contracts import Round, Visit
 from recloop.events import Events
 from recloop.metrics.against_raw import MetricValue, ObservedAndExpected, with_values
@@ -43,7 +43,7 @@ class MetricHistory:
         go back by themselves to what they can no longer be offered.
         """
         self.segment, self.tracked, self.repeats = segment, tracked, repeats
-        self._pools_lists = pools_lists
+        self._pools_lists, self._taken, self._shown = pools_lists, 0, 0
         self._pooled_from = rounds - ceil(rounds / 4) + 1
         nothing = np.zeros(len(segment.units))
         total = ObservedAndExpected(nothing, nothing, nothing, segment.published, segment.start)
@@ -51,8 +51,10 @@ class MetricHistory:
         """The `total`, the last quarter's `engagement`, and its `exposure` or the last round's."""
         self.rounds: list[ByBasis] = [{"total": total.read(segment, tracked)}]
 
-    def record_lists(self, exposure: ObservedAndExpected) -> None:
+    def record_lists(self, exposure: ObservedAndExpected, taken: Mask) -> None:
+        """`taken` has an entry for each slot that was shown."""
         self._pool("exposure", exposure, self._pools_lists)
+        self._taken, self._shown = self._taken + int(taken.sum()), self._shown + len(taken)
 
     def record(self, measured: ByBasis, engagement: ObservedAndExpected) -> None:
         """`measured` is all that does not follow from the counts of engagement."""
@@ -79,6 +81,8 @@ class MetricHistory:
             values = np.array([own["exposure"][name].value for own in self.rounds[1:]])
             mean = MetricValue(mean_or_nan(values[~np.isnan(values)]))
             outcome["exposure"] = outcome["exposure"] | {name: mean}
+        if self._pools_lists and self._shown:  # a mean of small rounds' ratios reads too high
+            outcome["exposure"]["engagement_rate"] = MetricValue(self._taken / self._shown)
         return outcome
 
     def _pool(self, basis: str, counts: ObservedAndExpected, pools: bool) -> None:
@@ -151,7 +155,7 @@ class Recorder:
                 "engagement_rate": MetricValue(mean_or_nan(taken[included & adopted])),
                 "used_up": MetricValue(used_up),
             }
-            history.record_lists(exposure)
+            history.record_lists(exposure, taken[included & adopted])
             of_round, of_total = {}, self._means(of_users, segment) | self._type_shares(segment)
             if self._is_main(segment):
                 brought, so_far = self.takings.add(from_lists, segment)
