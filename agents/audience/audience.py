@@ -69,7 +69,7 @@ class Audience(Component):
             return liking
         return np.maximum(liking, replace(self._inventory.untried, live=items).table(users) == 0)
 
-    def sensitivity(self, taken: Events, worth: Floats) -> tuple[Floats, Floats] | None:
+    def doubt_about(self, taken: Events, worth: Floats) -> tuple[Floats, Floats] | None:
         """How the worth of these engagements rests on each thing that is unsure about liking.
 
         With it, what a trial's pair would tell of each. None unless they came of the fitted

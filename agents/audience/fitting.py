@@ -31,7 +31,7 @@ from recloop.random_stream import RandomStream
 from recloop.ranking.eligibility import Eligibility
 
 LUCK = RandomStream.of_seed(0).of("audience fit")
-"""The fit has a stream of its own, so every seed meets the same audience."""
+"""The fit has a stream of its own, so that all seeds can share it."""
 
 _FAMILIES: dict[str, type[Taste]] = {
     "blend": BlendedTaste,

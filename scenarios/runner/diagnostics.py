@@ -30,6 +30,8 @@ from recloop.scenarios.runner.loop import (
 )
 from recloop.scenarios.runner.prepare import part_of, rows_of
 
+_MOST_TESTED = 50_000  # users, about
+
 
 def twin(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> Run:
     """Serves an audience of its own, and learns all along from the control's events instead.
@@ -73,9 +75,9 @@ def offline(fit: SharedFit, scenario: Scenario, arm: Arm, seed: int) -> Run:
         log = Log(training, scenario.popularity)
         recommender = make_recommender(arm, scenario.k, log, luck)
         recommender.retrain(log)
-        lists = recommender.recommend(
-            Visit(1, np.unique(wanted.users), eligibility, luck.at(1)), False
-        )
+        users = np.unique(wanted.users)
+        users = users[luck.of("tested").uniform(users) * len(users) < _MOST_TESTED]
+        lists = recommender.recommend(Visit(1, users, eligibility, luck.at(1)), in_loop=False)
     except InputError:  # too few events, or a plug-in that works only in the loop
         return Run.of_notes(precision=nan)
     return Run.of_notes(precision=list_accuracy(lists, wanted)["precision"])

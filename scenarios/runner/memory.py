@@ -1,6 +1,6 @@
 """How much memory a study will take, and so how many of its runs may go at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import psutil
 from recloop.data.dataset import Dataset
 from recloop.errors import InputError
 from recloop.memory import PROCESS_BYTES, gigabytes, memory_limit, too_large
+from recloop.results.cases import TWIN
 from recloop.scenarios.config.arms import Arm
 from recloop.scenarios.config.scenario import Scenario
 
@@ -35,9 +36,13 @@ class Size:
     factors: int = 0
     added: int | None = None
     """With fitted dynamics, the events that the horizon holds."""
+    like_rate: float = 1.0
+    """And the share of slots that bring one."""
+    worlds: int = 1
+    """A twin has its own, and the control's."""
 
     @classmethod
-    def of(cls, scenario: Scenario, data: Dataset, arm: Arm, added: int | None = None) -> "Size":
+    def of(cls, scenario: Scenario, data: Dataset, arm: Arm, dynamics: Mapping[str, Any]) -> "Size":
         return cls(
             *data.shape,
             len(data.events),
@@ -48,7 +53,9 @@ class Size:
                 (own.options.candidates_for(scenario.k) for own in arm.rerankers), default=0
             ),
             factors=getattr(arm.model.options, "factors", 0) if arm.model else 0,
-            added=added,
+            added=dynamics.get("events"),
+            like_rate=dynamics.get("like_rate", 1.0),
+            worlds=2 if arm.role == TWIN else 1,
         )
 
     @property
@@ -60,13 +67,14 @@ class Size:
     def run(self) -> float:
         lists = self.users * self.visiting
         listed = min(lists * self.k * self.rounds, 2.0 * self.users * self.items)
-        if self.added is not None:  # an engagement takes about four slots, and a page at most
+        if self.added is not None:
             each_round = self.added * self.visiting / self.rounds
-            lists = min(lists + 4 * each_round / self.k, each_round)
+            pages = each_round / self.like_rate / self.k
+            lists = min(lists, each_round) + pages
             listed = lists * self.k * self.rounds
         log = 50 * self.events + 20 * listed + 150 * (self.added or 0)
         one_round = lists * (24 * max(self.candidates, self.k) + 60 * self.k)
-        return log + one_round + 12 * self.factors * (self.users + self.items)
+        return self.worlds * (log + one_round) + 12 * self.factors * (self.users + self.items)
 
     def needs(self, jobs: int) -> float:
         """One job runs in the process that holds the fit, and more each get their own."""

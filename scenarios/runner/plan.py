@@ -141,7 +141,7 @@ def make_plan(
                     }
             run = digest([settings, datasets.checksum(data, read[asked]), arm.key])
             one_run = study.in_role.get(arm.role, study.one_run)
-            size = Size.of(local, data, arm, logs[log].get("dynamics", {}).get("events"))
+            size = Size.of(local, data, arm, logs[log].get("dynamics", {}))
             for seed in range(local.seed, local.seed + (1 if arm.role == OFFLINE else local.seeds)):
                 key = digest([run, seed])
                 tasks.setdefault(key, Task(key, local, arm, seed, one_run, shared, log, size))

@@ -98,10 +98,11 @@ def _check(scenario: Scenario, prepared: PreparedData) -> dict[str, Any]:
         shares = (counts / np.sum(counts)).tolist()
         found["engagement_mix"] = dict(zip(data.engagement_types, shares, strict=True))
     if prepared.timeline:
-        lived = prepared.lived(scenario)
+        lived, listed = prepared.lived(scenario), prepared.answers_for(prepared.listed)
         found["dynamics"] = {
             "round_seconds": prepared.round_seconds if lived.span else None,
             "events": round(prepared.timeline.growth * len(lived.events)),
+            "like_rate": listed.settle(scenario.audience, scenario.k, True).like_rate,
             "repeat_share": lived.repeats / len(lived.events),
         }
     return found | {

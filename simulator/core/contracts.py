@@ -96,7 +96,7 @@ class Liking(Protocol):
 class Truth(Liking, Protocol):
     """What the users would really like. Only metrics, processes and the oracle may ask."""
 
-    def sensitivity(self, taken: Events, worth: Floats) -> tuple[Floats, Floats] | None:
+    def doubt_about(self, taken: Events, worth: Floats) -> tuple[Floats, Floats] | None:
         """How these engagements' worth grows with each unknown, and what a trial tells of each."""
 
 

@@ -18,13 +18,13 @@ class Takings:
         self._values = _item_values(catalogue)
         self._totals: dict[str, Counter[str]] = {}
         self.doubt: tuple[Floats, Floats] | None = None
-        """`Truth.sensitivity` of all of them."""
+        """`Truth.doubt_about` of all of them."""
 
     def record(self, done: Round) -> Events:
         """Returns the round's engagements on lists."""
         taken = done.lists.slots(done.feedback.taken)
         worth = np.ones(len(taken)) if self._values is None else self._values[taken.items]
-        if own := done.truth.sensitivity(taken, worth):
+        if own := done.truth.doubt_about(taken, worth):
             self.doubt = (own[0] + self.doubt[0], own[1]) if self.doubt else own
         return taken
 

@@ -87,7 +87,7 @@ class Run:
 
     @property
     def doubt(self) -> tuple[Array, Array] | None:
-        """`Truth.sensitivity` of all that its lists brought."""
+        """`Truth.doubt_about` of all that its lists brought."""
         return tuple(self.arrays["doubt"]) if "doubt" in self.arrays else None
 
     def counts(self, level: str, basis: str, group: str = "all") -> Array:
