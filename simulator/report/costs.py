@@ -63,7 +63,12 @@ def cost_section(results: Results, room: int, mark: str = "") -> Section | None:
     ]
     if len(shown) < len(table):
         key.append(f"These are {len(shown)} of {len(table):,} rows; trade-off.csv has all.")
-    return Section("What each fix costs", [], headers, rows, 3, [" ".join(key)])
+    unsure = shown[shown["budget"] == UNSURE].to_dict("records")
+    remedies = [
+        f"To settle {row['case']} would take {_remedy(row, budget_of(results))}." for row in unsure
+    ]
+    remedies = [] if results.experiment.grid else remedies  # of a sweep, only the pick's rival
+    return Section("What each fix costs", [], headers, rows, 3, [*remedies, " ".join(key)])
 
 
 def _of_the_range(results: Results) -> str:
@@ -100,7 +105,7 @@ def pick_sentences(results: Results) -> list[str]:
         *(
             f"At {where}: " * bool(where)
             + _sentence(picks.get(where))
-            + _rival(picks.get(where), rival)
+            + _rival(picks.get(where), rival, budget)
             for where, rival in rivals.items()
         ),
     ]
@@ -140,24 +145,28 @@ def _sentence(pick: Row | None) -> str:
     )
 
 
-def _rival(pick: Row | None, rival: Row) -> str:
+def _rival(pick: Row | None, rival: Row, budget: float) -> str:
     """Of the least biased that is not surely over the budget, if that is another."""
     if rival["budget"] != UNSURE or (pick and not rival["value"] < pick["value"]):
         return ""
     return (
         f" {rival['case']}, at {number(rival['value'])}, may not be within the budget: "
-        f"it {_costs(rival)}. To tell would take {_remedy(rival)}."
+        f"against {rival['against']}, it {_costs(rival)}. To tell would take {_remedy(rival, budget)}."
     )
 
 
-def _remedy(row: Row) -> str:
+def _remedy(row: Row, budget: float) -> str:
     pairs, slots = row["trial_pairs"], row["test_slots"]
-    noise, whole = row["cost_high"] - row["cost_low"], row["cost_worst"] - row["cost_best"]
+    noise, gap = row["cost_high"] - row["cost"], abs(row["cost"] - budget)
     needs = [f"a trial of about {pairs:,.0f} random pairs"] * (0 < pairs < inf)
-    if not pairs > 0 or 2 * noise > whole:
-        return " and ".join(["more seeds", *needs])
+    if not pairs > 0 or noise > gap / 2:
+        needs.insert(0, "more seeds")
+    if not pairs > 0 or noise > gap:
+        return " and ".join(needs)
     test = f"a live test of the two, on at least {slots:,.0f} slots each"
-    return f"{needs[0]}, or {test}" if needs else f"{test}; no trial of random pairs would"
+    if pairs == inf:
+        return f"{test}; no trial of random pairs would"
+    return f"{' and '.join(needs)}, or {test}"
 
 
 def _costs(row: Row) -> str:

@@ -60,9 +60,7 @@ class Costs:
             gap = max(abs(cost - budget), _FINEST)
             rate = mean(self.outcomes.of(paired, "engagement_rate", "exposure"))
             test = _rounded_up(2 * (_POWERFUL / gap) ** 2 * (1 - rate) / (rate or nan))
-            # If noise alone spans the budget, more seeds are taken to remove it.
-            room = (gap**2 - noise**2) ** 0.5 if noise < gap else gap
-            trial = _trial_size(spread, information, room / (1 - cost)) if reach else nan
+            trial = _trial_size(spread, information, gap / (1 - cost)) if reach else nan
         offline = 1 - self._precision(cells) / (self._precision(paired) or nan)
         more = {"budget": verdict, "trial_pairs": trial, "test_slots": test}
         return {**found, **more, "offline_loss": offline}
