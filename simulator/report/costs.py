@@ -151,7 +151,8 @@ def _rival(pick: Row | None, rival: Row, budget: float) -> str:
         return ""
     return (
         f" {rival['case']}, at {number(rival['value'])}, may not be within the budget: "
-        f"against {rival['against']}, it {_costs(rival)}. To tell would take {_remedy(rival, budget)}."
+        f"against {rival['against']}, it {_costs(rival)}. "
+        f"To tell would take {_remedy(rival, budget)}."
     )
 
 
