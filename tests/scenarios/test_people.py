@@ -13,9 +13,12 @@ from recloop.agents.registry import BUILT_IN
 from recloop.core.people import by_creator
 from recloop.events import Events
 from recloop.metrics import gini
+from recloop.scenarios.config.arms import resolve_arms
+from recloop.scenarios.config.overrides import build_scenario
+from recloop.scenarios.runner.loop import replicate
 from recloop.scenarios.synthetic.social import LANGUAGES
 from recloop.scenarios.synthetic.social_posts import MIX
-from samples import quick, rounds_of, row, rows
+from samples import quick, rounds_of, row, rows, shared_fit
 
 PEOPLE = {"kind": "user-to-user"}
 
@@ -90,10 +93,17 @@ def test_a_follow_brings_that_persons_posts(social, dynamics, gain):
     posts = recloop.Environment(data=social, rounds=6, **world).state.items.catalogue.data
 
     def after_following(feed):
-        rounds = rounds_of(social, "random", **world, audience={"feed": feed, "adoption": 1})
-        follows = Events.join([done.feedback.engaged for done in rounds]).pairs()
-        read = by_creator(posts, Events.join([done.reading[1].engaged for done in rounds[2:]]))
-        return np.isin(read.pairs(), follows).mean()
+        scenario = build_scenario(
+            {"arms": ["random"], "rounds": 6}, world, {"audience": {"feed": feed, "adoption": 1}}
+        )
+        fit, followed = shared_fit(scenario, social), []
+        for seed in range(6):  # one has only a dozen such engagements
+            rounds = []
+            replicate(fit, scenario, resolve_arms(scenario)[0], seed, rounds.append)
+            follows = Events.join([done.feedback.engaged for done in rounds]).pairs()
+            read = by_creator(posts, Events.join([done.reading[1].engaged for done in rounds[2:]]))
+            followed.extend(np.isin(read.pairs(), follows))
+        return np.mean(followed)
 
     assert after_following(0.9) > gain * after_following(0)
 
