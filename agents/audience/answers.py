@@ -9,6 +9,7 @@ from recloop.agents.audience.choice import attention, chance_of_a_look
 from recloop.agents.audience.constants import (
     FEW_ENGAGEMENTS,
     LIKE_RATE,
+    LIKE_RATE_IN_TIME,
     LIKES_SAMPLED,
     LOWEST_LIKE_RATE,
     PRIOR_PAIRS,
@@ -110,7 +111,9 @@ class Answers:
             looks = attention(k, options.model_copy(update={"choice": "clicks"})).mean()
             return float(self.impressions.engaged.mean() / (1 if whole_pages else looks))
         # Newcomers have yet to find what others have had, so that is liked as well.
-        return self.had + (1 - self.had) * self._rate_beyond_the_log()
+        rate = self.had + (1 - self.had) * self._rate_beyond_the_log()
+        assumed_in_time = whole_pages and self.log.times is not None and not self.randomised
+        return max(rate, LIKE_RATE_IN_TIME) if assumed_in_time else rate
 
     def _rate_beyond_the_log(self) -> float:
         if not (trial := self.randomised) or not len(shown := trial.shown):

@@ -11,6 +11,8 @@ LENIENCY = 0.8
 """The log odds for a unit of log activity: a long history comes mostly of liking more."""
 LIKE_RATE, LOWEST_LIKE_RATE = 0.1, 0.002
 """Of what users come across, beyond their log. Below the lowest, a visit takes too many pages."""
+LIKE_RATE_IN_TIME = 0.15
+"""The least where items come and go: with few of them live, users would not find their fill."""
 LATENT_WEIGHT, WALK_WEIGHT = 0.12, 0.24
 """Of the two families in the blend."""
 HIDDEN_TASTE = 0.5

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from recloop.agents.audience.answers import Answers
 from recloop.agents.audience.parameters import ActivityModel, AudienceParameters
 from recloop.arrays import first_ids
 from recloop.core.catalogue import Catalogue
@@ -67,7 +68,9 @@ def validate_on(scenario: Scenario, data: Dataset, quick: bool = False) -> Valid
     # Browsing goes by the log alone, and by what any real answers settle of the options.
     prepared = prepare(scenario, data, "validate")
     answers, fitted = prepared.answers_for(prepared.listed), scenario.dynamics == "fitted"
-    options = answers.settle(scenario.audience, scenario.k, fitted)
+    options = scenario.audience
+    if answers.impressions or answers.randomised:  # otherwise, the past settles them by itself
+        options = answers.settle(options, scenario.k, fitted)
     browsing, log = scenario.model_copy(update={"audience": options}), without_answers(data)
     with threadpool_limits(1):
         if scenario.validation.split == "time" and can_be_cut(scenario, data):
@@ -145,6 +148,7 @@ def divide(
 def fit_audience(scenario: Scenario, past: Dataset) -> AudienceParameters:
     """The audience of a run, but with each user going on at the pace of their history."""
     options = scenario.audience.for_people() if scenario.of_people else scenario.audience
+    options = Answers.of(past, past).settle(options, scenario.k, False)
     events = past.events if options.repeats else past.events.distinct()
     pace = np.bincount(events.users, minlength=len(past.users))
     return AudienceParameters.fit(

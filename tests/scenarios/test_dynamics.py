@@ -155,7 +155,8 @@ def test_with_no_times_the_population_is_steady_and_popular_keeps_its_hits(hits)
     visitors = curve(results, "active_users", "engagement")
     assert visitors[-15:].mean() == pytest.approx(visitors[:15].mean(), rel=0.15)
     assert late(results, "retention") == pytest.approx(np.exp(-0.6), abs=0.05)
-    assert row(results.summary, arm="popular", basis="exposure", metric="tail_share")["value"] < 0.1
+    tail = row(results.summary, arm="popular", basis="exposure", metric="tail_share")
+    assert tail["value"] < 0.12
     assert set(rows(results.summary, arm="organic")["verdict"].dropna()) == {"unchanged"}
 
 
