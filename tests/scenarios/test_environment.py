@@ -113,7 +113,9 @@ def test_the_rows_of_a_run_give_its_metrics(movies, settings):
 
     listed = impressions.query("round == 3 and source == 'list'")
     assert gini_of(listed) == value("exposure", "gini")
-    assert listed.query("adopted")["engaged"].mean() == value("exposure", "engagement_rate")
+    assert listed["engaged"].sum() == value("engagement", "list_events")
+    if results.scenario["dynamics"] == "fixed":  # otherwise it goes by looks, which no row shows
+        assert listed.query("adopted")["engaged"].mean() == value("exposure", "engagement_rate")
     assert gini_of(events.query("round == 3")) == value("engagement", "gini")
     assert (listed["rank"] == listed.groupby("user").cumcount() % 10 + 1).all()
     columns = ["round", "time", "user", "item", "source"]
